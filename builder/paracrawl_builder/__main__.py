@@ -1,0 +1,4 @@
+from paracrawl_builder.cli.main import main
+
+if __name__ == "__main__":
+    main()

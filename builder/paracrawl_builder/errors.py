@@ -1,0 +1,33 @@
+"""Errors that are the user's to act on. The command line prints them without a traceback."""
+
+import importlib
+from types import ModuleType
+
+
+class ParaCrawlError(Exception):
+    """The message names the cause and, where there is one, the remedy."""
+
+
+class OptionError(ParaCrawlError, ValueError):
+    """A config name or an option is wrong, or cannot be honoured by the source."""
+
+
+class InputError(ParaCrawlError):
+    """An input is missing, damaged as a whole, or past a limit."""
+
+
+class RunError(ParaCrawlError):
+    """The machine, the cluster or the network failed; the same command can be run again."""
+
+
+class MissingExtraError(ParaCrawlError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f'{module} is not installed. In your clone of paracrawl-context, run: pip install ".[{extra}]"'
+        ) from error

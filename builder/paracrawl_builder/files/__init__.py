@@ -1,0 +1,1 @@
+"""Reading inputs and committing outputs, whatever they hold."""

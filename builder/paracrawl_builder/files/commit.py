@@ -1,0 +1,105 @@
+"""Writing so that a kill leaves the old state or the new one, and one writer at a time."""
+
+import json
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from paracrawl_builder.errors import OptionError
+
+PARTIAL = ".partial"
+logger = logging.getLogger("paracrawl_context")
+
+
+def partial_name(path: Path) -> Path:
+    """A hidden sibling that no other process uses."""
+    return path.with_name(f".{path.name}.{os.urandom(6).hex()}{PARTIAL}")
+
+
+@contextmanager
+def committed(path: Path) -> Iterator[Path]:
+    """Yields a name to write a file or folder to. It becomes `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = partial_name(path)
+    try:
+        yield partial
+        if partial.is_dir():
+            old = _set_aside(path)
+            partial.rename(path)
+            _delete(old)
+        else:
+            partial.replace(path)
+    finally:
+        _delete(partial)
+
+
+def write_json(path: Path, value: Any, indent: int | None = None) -> None:
+    with committed(path) as partial:
+        partial.write_text(json.dumps(value, indent=indent), encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    """None if there is no such file."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def remove(path: Path) -> None:
+    """Renames first, so that a half-deleted folder never stands under its real name."""
+    _delete(_set_aside(path))
+
+
+def remove_partials(folder: Path) -> None:
+    """Clears what killed writers left. Call it under the folder's lock."""
+    for path in list(folder.glob(f".*{PARTIAL}")):
+        remove(path)
+
+
+def _set_aside(path: Path) -> Path:
+    aside = partial_name(path.with_name("old"))
+    with suppress(FileNotFoundError):
+        path.rename(aside)
+    return aside
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Waits for any other build that is using `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        logger.warning("Waiting for another build that is using %s", folder)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def claim(folder: Path, marker: str, kind: str) -> None:
+    """Refuses a folder that holds visible files but not our marker: they are someone else's."""
+    if folder.exists() and not folder.is_dir():
+        raise OptionError(f"{folder} is a file, so it cannot be the {kind}")
+    others = sorted(path.name for path in folder.glob("[!.]*"))
+    if others and not (folder / marker).exists():
+        raise OptionError(
+            f"{folder} holds other files ({', '.join(others[:3])}{', ...' * (len(others) > 3)}) and is no {kind} "
+            "of paracrawl-context. Nothing was changed: choose a new or empty folder."
+        )

@@ -1,0 +1,112 @@
+"""Line-based files. A record ends at LF only: a lone CR, U+2028 and U+0085 are text."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.source import Progress, Source
+
+MAX_LINE = 1 << 20
+# A line this long is no damaged record but a file of another kind, or a bomb.
+HOPELESS_LINE = 512 << 20
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Consecutive lines in one buffer. Line `n` is data[bounds[n]:bounds[n + 1]], with its line end."""
+
+    first: int  # number of the first line in the file, from 0
+    data: bytes | bytearray
+    bounds: np.ndarray
+    too_long: bool = False  # then this is a single line, and it stands here as an empty one
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def view(self, number: int) -> memoryview:
+        """One line, without LF or CRLF and without a copy."""
+        start, end = self.bounds[number], self.bounds[number + 1] - 1
+        return memoryview(self.data)[start : end - (end > start and self.data[end - 1] == 13)]
+
+    def split(self) -> list[bytes]:
+        """Every line, without LF or CRLF."""
+        data = bytes(memoryview(self.data)[self.bounds[0] : self.bounds[-1]])
+        return (data.replace(b"\r\n", b"\n") if b"\r" in data else data).split(b"\n")[:-1]
+
+    def strings(self) -> pa.Array:
+        """Every line with its line end; null where it is not UTF-8."""
+        buffers = [None, pa.py_buffer(self.bounds.astype(np.int32)), pa.py_buffer(self.data)]
+        binary = pa.Array.from_buffers(pa.binary(), len(self), buffers)
+        try:
+            return pc.cast(binary, pa.string())
+        except pa.ArrowInvalid:
+            return pa.array(map(_decoded, binary.to_pylist()), pa.string())
+
+
+def _decoded(line: bytes) -> str | None:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def read_lines(
+    source: Source, limit: int = MAX_LINE, threads: int = 1, progress: Progress | None = None
+) -> Iterator[Lines]:
+    """Holds one block and at most `limit` bytes of one line, which must be more than a block."""
+    number, unfinished, length = 0, bytearray(), 0
+    for block in source.utf8_blocks(threads, progress):
+        bounds = np.flatnonzero(np.frombuffer(block, np.uint8) == 10) + 1
+        head = int(bounds[0]) if len(bounds) else len(block)
+        length += head
+        if length > HOPELESS_LINE:
+            raise InputError(
+                f"{source.location}, line {number + 1:,}: no line break in {HOPELESS_LINE >> 20} MiB. "
+                "It is damaged, or not a file of lines."
+            )
+        if length <= limit:
+            unfinished += memoryview(block)[:head]
+        if not len(bounds):
+            continue
+        yield _single(number, unfinished, length > limit)
+        if len(bounds) > 1:
+            yield Lines(number + 1, block, bounds)
+        number += len(bounds)
+        unfinished = bytearray(memoryview(block)[bounds[-1] :])
+        length = len(unfinished)
+    if length:
+        unfinished += b"\n"
+        yield _single(number, unfinished, length > limit)
+
+
+def _single(number: int, line: bytearray, too_long: bool) -> Lines:
+    if too_long:
+        line[:] = b"\n"
+    return Lines(number, line, np.array([0, len(line)]), too_long)
+
+
+def text_lines(source: Source) -> Iterator[str]:
+    """For small files that people edit, in which any bad line is an error."""
+    for lines in read_lines(source):
+        for number, line in enumerate(lines.split(), lines.first + 1):
+            text = None if lines.too_long or b"\0" in line else _decoded(line)
+            if text is None:
+                cause = (
+                    f"is longer than {MAX_LINE >> 20} MiB" if lines.too_long else "is not UTF-8. Save the file as UTF-8"
+                )
+                raise InputError(f"{source.location}, line {number:,} {cause}.")
+            yield text
+
+
+def listed_entries(locations: Iterable[str]) -> Iterator[str]:
+    """The entries of list files: one to a line, without surrounding space, empty lines and `#` comments."""
+    for location in locations:
+        for line in text_lines(Source.at(location)):
+            for entry in map(str.strip, line.split("\r")):
+                if entry and not entry.startswith("#"):
+                    yield unicodedata.normalize("NFC", entry)

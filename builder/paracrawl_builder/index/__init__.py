@@ -1,0 +1,1 @@
+"""Step 1: a TMX becomes numbered units and the URLs that they name."""

@@ -1,0 +1,1 @@
+"""Step 3: where each sentence stands on each of its pages."""

@@ -1,0 +1,1 @@
+"""OUT, the dataset repository: Parquet shards, the card and the report."""

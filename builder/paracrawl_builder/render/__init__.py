@@ -1,0 +1,1 @@
+"""Step 4: contexts are cut from the stored pages and joined into rows."""

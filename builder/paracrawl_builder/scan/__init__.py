@@ -1,0 +1,1 @@
+"""Step 2: one pass over the crawl keeps the pages that units name."""

@@ -1,0 +1,1 @@
+"""Shaping contexts that are already cut: the same code for prebuilt and regenerated rows."""

@@ -1,0 +1,52 @@
+"""Keeping the end of each context: so many tokens, or so many lines."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from paracrawl_builder.files.batches import bytes_of, strings_from
+from paracrawl_builder.names import LINE_BREAK
+
+DRAW_TOKENS = 256
+
+
+def last_tokens(contexts: pa.Array, count: int | np.ndarray) -> pa.Array:
+    data, bounds = bytes_of(contexts)
+    return _from(data, bounds, _token_starts(data, bounds, count)[0])
+
+
+def last_lines(contexts: pa.Array, count: int) -> pa.Array:
+    """The start of the sentence's own line is a line, unless the sentence begins it."""
+    data, bounds = bytes_of(contexts)
+    after = np.append(-1, _line_starts(data))
+    inside = np.searchsorted(after, bounds[1:]) - count
+    return _from(data, bounds, np.maximum(after[np.maximum(inside, 0)], bounds[:-1]))
+
+
+def drawn(contexts: pa.Array, lengths: np.ndarray) -> pa.Array:
+    """Each cut to its length, then taken back to the start of that line if DRAW_TOKENS reach so far."""
+    data, bounds = bytes_of(contexts)
+    start, earliest = _token_starts(data, bounds, lengths, DRAW_TOKENS)
+    after = np.append(-1, _line_starts(data))
+    line_start = np.maximum(after[np.searchsorted(after, start, "right") - 1], bounds[:-1])
+    return _from(data, bounds, np.maximum(line_start, earliest))
+
+
+def _token_starts(data: memoryview, bounds: np.ndarray, *counts: int | np.ndarray) -> list[np.ndarray]:
+    spaces = np.append(-1, np.flatnonzero(np.frombuffer(data, np.uint8) == 32))
+    last = np.searchsorted(spaces, bounds[1:])
+    return [np.maximum(spaces[np.maximum(last - count, 0)] + 1, bounds[:-1]) for count in counts]
+
+
+def _line_starts(data: memoryview) -> np.ndarray:
+    """Where lines begin after a marker. A marker that ends its context begins none."""
+    text, marker = np.frombuffer(data, np.uint8), f"{LINE_BREAK} ".encode()
+    found = np.flatnonzero(text[: -len(marker)] == marker[0])
+    for offset, byte in enumerate(marker[1:], 1):
+        found = found[text[found + offset] == byte]
+    return found + len(marker)
+
+
+def _from(data: memoryview, bounds: np.ndarray, starts: np.ndarray) -> pa.Array:
+    cuts = np.append(np.column_stack([bounds[:-1], starts]).ravel(), bounds[-1])
+    return pc.take(strings_from(data, cuts), np.arange(1, 2 * len(starts), 2))

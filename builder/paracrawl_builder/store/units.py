@@ -1,0 +1,94 @@
+"""The units of one TMX, numbered from 0 in its order."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from paracrawl_builder.files.batches import bounds_of, read_batches
+from paracrawl_builder.files.commit import read_json, write_json
+from paracrawl_builder.tasks.tally import Tally
+from paracrawl_builder.tasks.task import Done
+
+UNITS_FILE = "units.arrow"
+_COMPLETE = "blocks.json"
+_COMMONEST = 20
+
+
+@dataclass(frozen=True)
+class UnitRange:
+    """The units start <= number < end. Small enough to be an argument of a task."""
+
+    start: int
+    end: int
+    batches: tuple[tuple[Path, int], ...]
+
+    def read(self, columns: list[str] | None) -> Iterator[tuple[int, pa.RecordBatch]]:
+        """Batches of `UNIT_SCHEMA`'s columns, each with the number of its first unit."""
+        first = self.start
+        for path, batches in groupby(self.batches, key=lambda each: each[0]):
+            for batch in read_batches(path, [number for _, number in batches], columns):
+                if batch.num_rows:
+                    yield first, batch
+                first += batch.num_rows
+
+
+@dataclass(frozen=True)
+class Units:
+    folder: Path
+    blocks: Sequence[Done]
+
+    @classmethod
+    def save(cls, folder: Path, blocks: list[Done]) -> "Units":
+        write_json(folder / _COMPLETE, [block.folder.name for block in blocks])
+        return cls(folder, blocks)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Units | None":
+        blocks = [Done.load(folder / name) for name in read_json(folder / _COMPLETE) or ()]
+        whole = [block for block in blocks if block]
+        return cls(folder, whole) if whole and len(whole) == len(blocks) else None
+
+    @property
+    def key(self) -> str:
+        return self.folder.name
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.sum(block.tally for block in self.blocks)
+
+    @property
+    def count(self) -> int:
+        return sum(sum(block.value["rows"]) for block in self.blocks)
+
+    @property
+    def size(self) -> int:
+        """Bytes of the sentences, each counted once for each of its URLs."""
+        return sum(sum(block.value["sizes"]) for block in self.blocks)
+
+    @property
+    def urls(self) -> list[int]:
+        """How many URLs each side names."""
+        return [sum(block.value["urls"][side] for block in self.blocks) for side in (0, 1)]
+
+    def commonest(self, column: str) -> list[str]:
+        """Of `collection`, `source_host` or `target_host`."""
+        counts: Counter[str] = Counter()
+        for block in self.blocks:
+            counts.update(block.value["common"][column])
+        return sorted(counts, key=lambda value: (-counts[value], value))[:_COMMONEST]
+
+    def ranges(self, count: int) -> list[UnitRange]:
+        """At most `count` consecutive ranges of about equally many units."""
+        batches = [(b.folder / UNITS_FILE, number) for b in self.blocks for number in range(len(b.value["rows"]))]
+        bounds = bounds_of(np.array([rows for block in self.blocks for rows in block.value["rows"]]))
+        cuts = sorted({0, len(batches), *np.searchsorted(bounds, np.arange(1, count) * bounds[-1] / count).tolist()})
+        return [
+            UnitRange(int(bounds[first]), int(bounds[last]), tuple(batches[first:last]))
+            for first, last in zip(cuts, cuts[1:], strict=False)
+            if bounds[last] > bounds[first]
+        ]

@@ -1,0 +1,1 @@
+"""Who runs a list of tasks: local processes, Slurm or Dask."""

@@ -1,0 +1,69 @@
+"""Processes on this machine."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+
+import pyarrow as pa
+
+from paracrawl_builder.errors import RunError
+from paracrawl_builder.tasks.budget import Budget
+from paracrawl_builder.tasks.engines.futures import feed
+from paracrawl_builder.tasks.task import Task
+
+
+def in_this_process(tasks: Iterable[Task]) -> Iterator[Task | None]:
+    for task in tasks:
+        task.run()
+        yield task
+
+
+class LocalEngine:
+    def __init__(self, budget: Budget) -> None:
+        self._workers = budget.workers
+        self._pool: ProcessPoolExecutor | None = None
+
+    def execute(self, tasks: Iterable[Task]) -> Iterator[Task | None]:
+        if multiprocessing.current_process().daemon:  # such as a DataLoader's worker, which may have no children
+            yield from in_this_process(tasks)
+            return
+        try:
+            yield from feed(self._submit, tasks, 2 * self._workers + 1)
+        except BrokenProcessPool as error:
+            raise RunError(
+                "A worker process was killed, perhaps for want of memory (see --memory). "
+                "Finished work is kept: run the same command again."
+            ) from error
+
+    def _submit(self, task: Task) -> Future[None]:
+        if self._pool is None:
+            # Forked workers start at once, and do not run a training script's top level again.
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            self._pool = ProcessPoolExecutor(self._workers, context, initializer=_start_worker)
+        return self._pool.submit(task.run)
+
+    def close(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            # Python has no public way to do this before 3.14, and a task can take hours.
+            for process in list((pool._processes or {}).values()):
+                process.kill()
+            pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    pa.set_cpu_count(1)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

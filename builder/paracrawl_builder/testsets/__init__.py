@@ -1,0 +1,1 @@
+"""Test sets: reading them, giving them contexts, and keeping them out of training data."""

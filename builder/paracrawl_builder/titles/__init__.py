@@ -1,0 +1,1 @@
+"""The Wikipedia parallel titles files, as xml2moses.pl converts them."""
