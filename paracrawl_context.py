@@ -1,1 +1,158 @@
-"""x"""
+"""ParaCrawl sentence pairs with the text around them, prebuilt or regenerated from raw TMX and crawl files.
+
+    from paracrawl_context import load_dataset
+
+    load_dataset("eng-deu.both_contexts", split="train", streaming=True)
+    load_dataset("eng-deu.both_contexts", raw_dir="raw", window=128)
+
+On `datasets` 3.6 this file is also a classic loading script, once its package is installed.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import datasets
+import pyarrow as pa
+
+from paracrawl_builder import __version__
+from paracrawl_builder.errors import OptionError, ParaCrawlError
+from paracrawl_builder.loading.prebuilt import Shard
+from paracrawl_builder.loading.rows import rows_of
+from paracrawl_builder.loading.stream import Stream
+from paracrawl_builder.names import PUBLISHED_CONFIGS, Config
+from paracrawl_builder.output.card import ABOUT, CONTEXT_CITATION
+
+__all__ = ["ParaCrawlContext", "ParaCrawlContextConfig", "ParaCrawlError", "load_dataset"]
+
+NAME = "paracrawl_context"
+HOMEPAGE = "https://aclanthology.org/2024.acl-long.712/"
+_BUILDER_KEYWORDS = ("hash", "base_path", "info", "repo_id", "storage_options", "writer_batch_size", "config_id")
+
+
+class ParaCrawlContextConfig(datasets.BuilderConfig):
+    """`PAIR.VIEW`, for any pair of languages."""
+
+    def __init__(self, name: str) -> None:
+        config = Config.parse(name)
+        super().__init__(str(config), datasets.Version(__version__), description=f"{config.pair}: {ABOUT[config.view]}")
+
+
+class ParaCrawlContext(datasets.GeneratorBasedBuilder):
+    """Takes the options of `paracrawl-context build` as keywords, and `prebuilt` and `revision`."""
+
+    BUILDER_CONFIG_CLASS = ParaCrawlContextConfig
+    BUILDER_CONFIGS = [ParaCrawlContextConfig(name) for name in PUBLISHED_CONFIGS]  # noqa: RUF012
+
+    def __init__(
+        self,
+        config_name: str | None = None,
+        cache_dir: str | Path | None = None,
+        prebuilt: str | Path | None = None,
+        revision: str | None = None,
+        token: str | bool | None = None,
+        features: datasets.Features | None = None,
+        **options: Any,
+    ) -> None:
+        if config_name is None:
+            raise OptionError("name a config, such as eng-deu.both_contexts")
+        for name in ("data_dir", "data_files"):
+            if options.pop(name, None) is not None:
+                raise OptionError(f"{name}: name raw sources with raw_dir=, and a built folder with prebuilt=")
+        options.pop("dataset_name", None)
+        inherited = {name: options.pop(name) for name in _BUILDER_KEYWORDS if name in options}
+        cache = str(cache_dir or datasets.config.HF_DATASETS_CACHE)
+        self.rows = rows_of(config_name, options, Path(cache).expanduser().absolute() / NAME, prebuilt, revision, token)
+        self._force = False
+        super().__init__(cache_dir=cache, dataset_name=NAME, config_name=config_name, features=features, **inherited)
+
+    def _create_builder_config(self, config_name: str, custom_features: Any = None, **_: Any) -> tuple[Any, str]:
+        config = ParaCrawlContextConfig(config_name)
+        return config, config.create_config_id({}, custom_features)
+
+    def _info(self) -> datasets.DatasetInfo:
+        return datasets.DatasetInfo(
+            description=self.config.description,
+            features=datasets.Features.from_arrow_schema(self.rows.schema),
+            homepage=HOMEPAGE,
+            citation=CONTEXT_CITATION,
+            license=self.rows.licence or "",
+        )
+
+    def download_and_prepare(
+        self, output_dir: str | None = None, download_config: Any = None, download_mode: Any = None, **keywords: Any
+    ) -> None:
+        # `datasets` does not notice changed files. The key covers them; it is not needed before, and may need the Hub.
+        self.hash = self.rows.key
+        self._cache_dir = self._build_cache_dir()
+        self._force = download_mode == datasets.DownloadMode.FORCE_REDOWNLOAD
+        if output_dir and any(Path(output_dir).glob("*")) and not (Path(output_dir) / "dataset_info.json").exists():
+            raise OptionError(f"{output_dir} holds other files, which `datasets` would delete. Choose an empty folder.")
+        try:
+            super().download_and_prepare(output_dir, download_config, download_mode, **keywords)
+        except datasets.exceptions.DatasetGenerationError as error:
+            if isinstance(error.__cause__, ParaCrawlError):
+                raise error.__cause__ from error.__cause__.__cause__
+            raise
+
+    def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
+        splits = self.rows.shards(progress=not datasets.are_progress_bars_disabled(), force=self._force)
+        if not isinstance(dl_manager, datasets.StreamingDownloadManager):
+            splits = {name: [shard.downloaded(self._force) for shard in shards] for name, shards in splits.items()}
+        return [datasets.SplitGenerator(name, {"shards": shards}) for name, shards in splits.items()]
+
+    def _generate_tables(self, shards: list[Shard], epoch: int = 0) -> Iterator[tuple[str, pa.Table]]:
+        schema = self.info.features.arrow_schema
+        for shard in shards:
+            for number, batch in enumerate(self.rows.reader.batches(shard, epoch)):
+                table = pa.Table.from_batches([batch])
+                yield (
+                    f"{shard.path}:{number}",
+                    table if table.schema == schema else datasets.table.table_cast(table, schema),
+                )
+
+    def _generate_examples(self, shards: list[Shard], epoch: int = 0) -> Iterator[tuple[str, dict[str, Any]]]:
+        for key, table in self._generate_tables(shards, epoch):
+            for batch in table.to_batches(256):
+                yield from ((key, row) for row in batch.to_pylist())
+
+    def _get_examples_iterable_for_split(self, split_generator: datasets.SplitGenerator) -> Stream:
+        return Stream(self._generate_examples, split_generator.gen_kwargs, self.info.features)
+
+    # The cache is written from whole tables, several times as fast as from examples.
+    _download_and_prepare = datasets.ArrowBasedBuilder._download_and_prepare
+    _prepare_split = datasets.ArrowBasedBuilder._prepare_split
+    _prepare_split_single = datasets.ArrowBasedBuilder._prepare_split_single
+
+
+def load_dataset(
+    name: str,
+    *,
+    split: str | datasets.Split | list[str] | None = None,
+    streaming: bool = False,
+    num_proc: int | None = None,
+    keep_in_memory: bool | None = None,
+    download_config: datasets.DownloadConfig | None = None,
+    download_mode: datasets.DownloadMode | str | None = None,
+    verification_mode: datasets.VerificationMode | str | None = None,
+    **options: Any,
+) -> datasets.Dataset | datasets.DatasetDict | datasets.IterableDataset | datasets.IterableDatasetDict:
+    """As `datasets.load_dataset`, for the config `name`.
+
+    With `raw_dir` (or `tmx` and `crawl`, or `store`) the rows are regenerated. Otherwise they are read from
+    `prebuilt`, a folder or a repository, by default the published one. `cache_dir`, `features`, `revision` and
+    `token` mean what they do in `datasets`; other keywords are the options of `paracrawl-context build`.
+    """
+    if download_config and download_config.token:
+        options.setdefault("token", download_config.token)
+    builder = ParaCrawlContext(name, **{"workers": num_proc, **options})
+    if streaming:
+        builder._force = download_mode == datasets.DownloadMode.FORCE_REDOWNLOAD
+        return builder.as_streaming_dataset(split=split)
+    builder.download_and_prepare(
+        download_config=download_config,
+        download_mode=download_mode,
+        verification_mode=verification_mode,
+        num_proc=num_proc,
+    )
+    return builder.as_dataset(split=split, in_memory=bool(keep_in_memory))

@@ -9,13 +9,14 @@ from paracrawl_builder.build.inputs import RawPair
 from paracrawl_builder.files.commit import read_json, remove, write_json
 from paracrawl_builder.files.keys import digest
 from paracrawl_builder.index.step import check_units, index_tmx
+from paracrawl_builder.match.settle import settle
 from paracrawl_builder.match.step import match_part
 from paracrawl_builder.options.sources import Sources
 from paracrawl_builder.scan.join import join, list_stored_urls, list_urls, route_sentences
 from paracrawl_builder.scan.layout import CrawlFile
 from paracrawl_builder.scan.reader import check_scan, scan_file
 from paracrawl_builder.store.pages import PagePart
-from paracrawl_builder.store.store import Store
+from paracrawl_builder.store.store import Corpus, Store
 from paracrawl_builder.store.units import Units
 from paracrawl_builder.tasks.runner import Runner
 from paracrawl_builder.tasks.shuffle import Runs, key_ranges
@@ -68,7 +69,10 @@ def fill_store(store: Store, raws: list[RawPair], sources: Sources, runner: Runn
 
     for raw, both in zip(raws, zip(sides[::2], sides[1::2], strict=True), strict=True):
         listed = [[_listed(side, number, sources.match) for number in range(len(side.files))] for side in both]
-        store.save_listing(raw.pair, sources, {"units": both[0].units.key, "sides": listed, "licence": raw.licence})
+        listing = {"units": both[0].units.key, "sides": listed, "settled": [], "licence": raw.licence}
+        if sources.match == "tolerant":
+            listing["settled"] = _settled(store, store.corpus(raw.pair, listing), digest(listing), scratch, runner)
+        store.save_listing(raw.pair, sources, listing)
     remove(scratch)
 
 
@@ -175,7 +179,16 @@ def _match_tasks(store: Store, side: _Side, number: int, method: str, limit: int
     ]
 
 
+def _settled(store: Store, corpus: Corpus, key: str, scratch: Path, runner: Runner) -> list[str]:
+    complete = store.matches(key) / "parts.json"
+    names = read_json(complete)
+    if not names or not all(Done.load(store.matches(name)) for name in names):
+        results = settle(corpus.sides, corpus.units.count, store.matches(key), scratch / key, runner)
+        write_json(complete, names := [f"{key}/{done.folder.name}" for done in results])
+    return names
+
+
 def _listed(side: _Side, number: int, method: str) -> dict[str, str]:
     file = side.files[number]
     scan, matches = side.scans[number].folder.name, side.matches_key(number, method)
-    return {"collection": file.collection, "file": file.key, "scan": scan, "matches": matches}
+    return {"file": file.key, "scan": scan, "matches": matches}

@@ -73,7 +73,7 @@ def _render(plans: list[Plan], work: Work) -> list[Rendered]:
     if isinstance(inputs, BenchmarkFiles):
         aligned = BenchmarkSentences.find(inputs, config.pair, options.sources.max_damaged, work.scratch, work.runner)
         return [render_paragraphs(aligned, aligned.tally, config, options, work)]
-    corpus = work.store.corpus(config.pair, options.sources)
+    corpus = work.store.corpus(config.pair, work.store.listing(config.pair, options.sources))
     if config.context_sides:
         return render_contexts(corpus, [plan.config for plan in plans], options, work)
     sentences = StoredSentences.find(corpus, options.filters.min_bicleaner, work.scratch, work.runner)

@@ -1,8 +1,8 @@
 import argparse
 
-from paracrawl_builder.cli.terminal import add_out, print_summaries
+from paracrawl_builder.cli.terminal import add_options, add_out, print_summaries
 from paracrawl_builder.names import VIEWS, expand_configs
-from paracrawl_builder.options import GROUPS, Options
+from paracrawl_builder.options import DEFINITIONS, Options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,8 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"PAIR.VIEW, or a pair for its three published views. Views: {views}",
     )
     add_out(parser)
-    for group in GROUPS.values():
-        group.add_arguments(parser)
+    add_options(parser, DEFINITIONS.keys())
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -2,8 +2,12 @@
 
 import argparse
 import re
+from collections.abc import Set
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from paracrawl_builder.options import DEFINITIONS, GROUPS
+from paracrawl_builder.options.definition import whole
 
 if TYPE_CHECKING:
     from paracrawl_builder.output.entry import Entry
@@ -27,11 +31,21 @@ def add_out(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="show no progress bars")
 
 
-def print_summaries(entries: "list[Entry]", out: Path) -> None:
+def whole_number(text: str) -> int:
+    return whole(0, 2**62)(text)
+
+
+def add_options(parser: argparse.ArgumentParser, names: Set[str]) -> None:
+    for group in GROUPS.values():
+        group.add_arguments(parser, without=DEFINITIONS.keys() - names)
+
+
+def print_summaries(entries: "list[Entry]", out: Path | None) -> None:
     from paracrawl_builder.output.summary import summary
 
     for entry in entries:
         print(
             printable(summary(entry.config, entry.tally, {name: each["rows"] for name, each in entry.splits.items()}))
         )
-    print(f"Report: {out / 'report.html'}")
+    if out:
+        print(f"Report: {out / 'report.html'}")

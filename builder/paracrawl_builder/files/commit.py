@@ -52,6 +52,14 @@ def read_json(path: Path) -> Any:
         return None
 
 
+def link(path: Path, target: Path) -> None:
+    """Gives a file a second name, so that the task that made it stays whole until OUT has recorded it."""
+    try:
+        os.link(path, target)
+    except OSError:  # a file system without hard links
+        shutil.copyfile(path, target)
+
+
 def remove(path: Path) -> None:
     """Renames first, so that a half-deleted folder never stands under its real name."""
     _delete(_set_aside(path))

@@ -86,6 +86,13 @@ GROUPS: dict[str, type[Group]] = {each.name: each.type for each in fields(Option
 DEFINITIONS = {each.name: each for group in GROUPS.values() for each in fields(group)}
 _VIEWS = {each.name: each.metadata["views"] or group.views for group in GROUPS.values() for each in fields(group)}
 
+# What can be done to rows alone. Every other option needs the pages or the TMX.
+ROW_OPTIONS = {
+    *(each.name for each in fields(Shaping)),
+    *("window", "max_contexts", "seed", "block_domains"),
+    *("min_bicleaner", "language_check", "min_similarity", "model", "exclude_tests"),
+}
+
 
 def views_of(name: str) -> tuple[str, ...]:
     return _VIEWS[name]

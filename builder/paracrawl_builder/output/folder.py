@@ -1,6 +1,5 @@
 """OUT: adding rendered configs to a dataset repository without harming what it holds."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,16 @@ import pyarrow.parquet as pq
 
 from paracrawl_builder import __version__
 from paracrawl_builder.errors import InputError
-from paracrawl_builder.files.commit import claim, committed, locked, read_json, remove, remove_partials, write_json
+from paracrawl_builder.files.commit import (
+    claim,
+    committed,
+    link,
+    locked,
+    read_json,
+    remove,
+    remove_partials,
+    write_json,
+)
 from paracrawl_builder.names import Config
 from paracrawl_builder.output.card import card
 from paracrawl_builder.output.entry import REPORT, Entry, Origin, columns_of, from_report, merged, to_report
@@ -88,9 +96,9 @@ class OutFolder:
             remove_partials(folder.parent)
             staged.mkdir()
             for path in strangers:
-                (shutil.copytree if path.is_dir() else _link)(path, staged / path.name)
+                (shutil.copytree if path.is_dir() else link)(path, staged / path.name)
             for path, name in names.items():
-                _link(path, staged / name)
+                link(path, staged / name)
             # While the files change places, the card does not list them.
             self.describe(others)
         self.describe(entries)
@@ -114,13 +122,6 @@ class OutFolder:
 def _is_shard(path: Path, splits: dict[str, list[Path]]) -> bool:
     """Left by a run that was killed before it could record them; the card's pattern would take them for rows."""
     return any(path.match(f"{split}-*-of-*.parquet") for split in splits)
-
-
-def _link(path: Path, target: Path) -> None:
-    try:
-        os.link(path, target)
-    except OSError:  # a file system without hard links
-        shutil.copyfile(path, target)
 
 
 def _samples(shard: Path) -> list[dict[str, Any]]:

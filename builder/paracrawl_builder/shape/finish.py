@@ -27,10 +27,12 @@ class Finish:
     shaper: Shaper
     tests: tuple[str, ...]  # test sets to keep out
 
-    def __call__(self, batch: pa.RecordBatch, epoch: int = 0) -> tuple[pa.RecordBatch, dict[str, int]]:
+    def __call__(
+        self, batch: pa.RecordBatch, epoch: int = 0, keep_tests: bool = False
+    ) -> tuple[pa.RecordBatch, dict[str, int]]:
         """The rows that stay, and how many went for each reason."""
         lost = {}
-        if self.tests and batch.num_rows:
+        if self.tests and not keep_tests and batch.num_rows:
             # Before shaping, which could cut a test sentence in two.
             leaks = holds_test_sentence(batch, self.tests)
             batch, lost = batch.filter(~leaks), {HOLDS_TEST_SENTENCE: int(leaks.sum())}

@@ -1,7 +1,7 @@
 """The wanted pages of one crawl file, flattened and in the file's order, and the matches on them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import pairwise
 from pathlib import Path
@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from paracrawl_builder.files.batches import group_bounds, read_batches, stretches
-from paracrawl_builder.tasks.shuffle import Runs
+from paracrawl_builder.files.batches import group_bounds, is_among, read_batches, stretches, with_columns
+from paracrawl_builder.tasks.shuffle import Runs, mixed
 from paracrawl_builder.tasks.task import Done
 
 PAGE_SCHEMA = pa.schema(
@@ -31,8 +31,20 @@ MATCH_SCHEMA = pa.schema(
         ("start", pa.int32()),  # in bytes of the stored text; -1 if the sentence was not found
         ("end", pa.int32()),
         ("found", pa.int8()),
+        ("position", pa.uint16()),  # how far down the page, up to POSITIONS
+        ("doubt", pa.int8()),
     ]
 )
+POSITIONS = 4000
+# For the matches in doubt: every occurrence that it might be, the chosen one with rank 0.
+RIVALS_FILE = "rivals.arrow"
+RIVAL_SCHEMA = MATCH_SCHEMA.append(pa.field("rank", pa.int8()))
+
+
+class Doubt(IntEnum):
+    NONE = 0
+    REPEATED = 1  # the page has the sentence several times
+    TWIN = 2  # and several units with it, so that probably only one occurrence is this unit's
 
 
 class Found(IntEnum):
@@ -69,8 +81,8 @@ class MatchedPart:
     pages: PagePart
     matches: Path
     count: int  # of matches
-    collection: str
     number: int  # among the side's parts, in the order of the crawl
+    moved: Runs = field(default_factory=Runs)  # by place: matches that the other side has corrected
 
     @property
     def weight(self) -> int:
@@ -79,11 +91,26 @@ class MatchedPart:
     def read(self) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
         """Batches of `PAGE_SCHEMA`, each with matches in `MATCH_SCHEMA`. All matches on one page come together."""
         number, pages = None, None
+        moved = next(self.moved.read(self.first_place, self.first_place + (1 << _PART_BITS), 1 << 62), None)
         for matches in read_batches(self.matches):
             if number != matches["batch"][0].as_py():
                 number = matches["batch"][0].as_py()
                 (pages,) = read_batches(self.pages.path, [number])
-            yield pages, matches
+            yield pages, self._corrected(matches, moved) if moved else matches
+
+    def _corrected(self, matches: pa.RecordBatch, moved: pa.RecordBatch) -> pa.RecordBatch:
+        places = self.places(matches)
+        low, high = np.searchsorted(moved["key"].to_numpy(), [places[0], places[-1] + 1])
+        if low == high:
+            return matches
+        moved = moved.slice(low, high - low)
+        own, other = mixed(places, matches["unit"].to_numpy()), mixed(moved["key"].to_numpy(), moved["unit"].to_numpy())
+        order = np.argsort(other)
+        rows = np.flatnonzero(is_among(own, other[order]))
+        columns = {name: matches[name].to_numpy().copy() for name in ("start", "end", "found")}
+        for name, column in columns.items():
+            column[rows] = moved[name].to_numpy()[order[np.searchsorted(other[order], own[rows])]]
+        return with_columns(matches, **columns)
 
     def places(self, matches: pa.RecordBatch) -> np.ndarray:
         """For each match, a number that names its page among all of the side's, and ascends with the crawl."""

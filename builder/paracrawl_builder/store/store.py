@@ -13,6 +13,7 @@ from paracrawl_builder.names import Pair
 from paracrawl_builder.options.sources import Sources
 from paracrawl_builder.store.pages import MATCHES_FILE, MatchedPart, PagePart
 from paracrawl_builder.store.units import Units
+from paracrawl_builder.tasks.shuffle import Runs
 from paracrawl_builder.tasks.tally import Tally
 from paracrawl_builder.tasks.task import Done
 
@@ -28,8 +29,6 @@ class Corpus:
     units: Units
     sides: tuple[Sequence[MatchedPart], ...]
     tally: Tally  # of the index, the scans and the matching
-    key: str
-    licence: str | None
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,10 @@ class Store:
     def scores(self) -> Path:
         return self.folder / "scores"
 
+    @property
+    def translations(self) -> Path:
+        return self.folder / "translations"
+
     def units(self, key: str) -> Path:
         return self.folder / "units" / key
 
@@ -86,23 +89,22 @@ class Store:
             "Name the sources with --raw."
         )
 
-    def corpus(self, pair: Pair, sources: Sources) -> Corpus:
-        listing = self.listing(pair, sources)
+    def corpus(self, pair: Pair, listing: dict[str, Any]) -> Corpus:
         units = self._whole(Units.load(self.units(listing["units"])))
+        settled = [self._whole(Done.load(self.matches(name))) for name in listing["settled"]]
         tally, sides = units.tally, []
-        for files in listing["sides"]:
+        for side, files in enumerate(listing["sides"]):
             parts: list[MatchedPart] = []
+            moved = Runs.of(settled, f"moved{side}")
             for file in files:
                 scan = self._whole(Done.load(self.scans(file["file"]) / file["scan"]))
                 tally.add(scan.tally)
                 for number, pages in enumerate(PagePart.all_of(scan)):
                     done = self._whole(Done.load(self.matches(file["matches"]) / f"{number:05}"))
                     tally.add(done.tally)
-                    parts.append(
-                        MatchedPart(pages, done.folder / MATCHES_FILE, done.value, file["collection"], len(parts))
-                    )
+                    parts.append(MatchedPart(pages, done.folder / MATCHES_FILE, done.value, len(parts), moved))
             sides.append(parts)
-        return Corpus(pair, units, tuple(sides), tally, digest(listing), listing["licence"])
+        return Corpus(pair, units, tuple(sides), tally)
 
     def _whole(self, part: Any) -> Any:
         if part is None:

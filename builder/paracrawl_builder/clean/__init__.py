@@ -1,0 +1,1 @@
+"""Sentence pairs from many sources: read, normalised, deduplicated, filtered, or pivoted."""

@@ -1,0 +1,1 @@
+"""The network: the Hugging Face Hub, and ParaCrawl's servers."""
