@@ -63,6 +63,7 @@ def main() -> None:
 def _load_arrow() -> None:
     """Without what costs every process time and memory here and serves none: BLAS threads, and pandas."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # one heap for all, which gives memory back
     import pyarrow
 
     # Arrow tries to import pandas when it makes its first array, and remembers a failure.

@@ -68,8 +68,15 @@ def bytes_of(array: pa.Array) -> tuple[memoryview, np.ndarray]:
 
 def strings_from(data: bytes | bytearray | memoryview, bounds: np.ndarray) -> pa.Array:
     """The inverse of `bytes_of`, for data known to be UTF-8."""
-    offsets = pa.py_buffer(bounds.astype(np.int32))
+    offsets = pa.py_buffer(bounds.astype(np.int32, copy=False))
     return pa.Array.from_buffers(pa.string(), len(bounds) - 1, [None, offsets, pa.py_buffer(data)])
+
+
+def slices_of(data: bytes | memoryview, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
+    """Ascending ranges of UTF-8 that do not overlap, as strings."""
+    cuts = np.zeros(2 * len(starts) + 1, np.int32)
+    cuts[1::2], cuts[2::2] = starts, ends
+    return strings_from(data, cuts).take(np.arange(1, len(cuts), 2))
 
 
 def values_of(strings: pa.Array) -> list[bytes]:

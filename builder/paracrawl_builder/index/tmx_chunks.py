@@ -33,7 +33,7 @@ class Envelope:
     head: bytes
     tail: bytes
     encoding: str | None  # overrides a declaration that recoding has made wrong
-    namespace: str  # as it stands before a tag's name in lxml
+    is_plain: bool  # UTF-8, with no entities of its own
 
     def parser_options(self) -> dict[str, object]:
         return {
@@ -77,14 +77,17 @@ def _envelope(source: Source, head: bytes, body: bytes) -> Envelope:
         root = etree.fromstring(head + tail, etree.XMLParser(encoding=encoding, resolve_entities=False))
     except etree.XMLSyntaxError as error:
         raise InputError(f"{source.location}: what stands before <body> is not well-formed TMX: {error.msg}") from error
-    dtd = root.getroottree().docinfo.internalDTD
-    for entity in dtd.iterentities() if dtd else ():
+    about = root.getroottree().docinfo
+    entities = about.internalDTD.entities() if about.internalDTD else []
+    for entity in entities:
         if len(entity.content or "") > MAX_ENTITY or re.search(r"&(?!#|(amp|lt|gt|quot|apos);)", entity.content or ""):
             raise InputError(
                 f"{source.location}: the entity {entity.name!r} names other entities or has over {MAX_ENTITY} "
                 "characters, as entity bombs do. Write its text out."
             )
-    return Envelope(head, tail, encoding, root[-1].tag.removesuffix("body"))
+    return Envelope(
+        head, tail, encoding, not entities and bool(encoding or about.encoding.upper() in ("UTF-8", "US-ASCII"))
+    )
 
 
 def _chunks(source: Source, data: bytes, blocks: Iterator[bytes], line: int, body: bytes) -> Iterator[Chunk]:

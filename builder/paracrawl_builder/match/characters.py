@@ -1,7 +1,6 @@
 """What matching needs to know about a character: its kind, and what it folds to. Looked up for whole arrays."""
 
 import unicodedata
-from enum import IntEnum
 
 import numpy as np
 
@@ -9,7 +8,9 @@ EDGE = 0xFF  # stands between texts in one buffer; like FILLER, it is never part
 FILLER = 0xFE  # pads a replacement to the length of what it replaces, so that offsets hold
 
 
-class Kind(IntEnum):
+class Kind:
+    """Plain numbers: NumPy compares with an enum's members ten times as slowly."""
+
     BREAK = 1  # of a line, or the edge of a text
     SPACE = 2
     LETTER = 3
@@ -30,7 +31,7 @@ _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH KATA", "IDEOGRAPH
 _UNCHANGED = 1
 
 
-def _kind(character: str) -> Kind:
+def _kind(character: str) -> int:
     category = unicodedata.category(character)
     if character.isspace():
         return Kind.BREAK if character == "\n" else Kind.SPACE

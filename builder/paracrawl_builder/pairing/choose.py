@@ -12,8 +12,6 @@ from paracrawl_builder.store.pages import Found
 from paracrawl_builder.tasks.shuffle import RunWriter
 from paracrawl_builder.tasks.task import Job
 
-_LABELS = pa.array([each.label for each in Found])
-
 
 def choose_links(job: Job, links: Links, start: int, end: int, blocked: tuple[str, ...], limit: int) -> None:
     """Leaves a run with a row for every unit, and for each side runs of the matches to cut, by place."""
@@ -37,7 +35,7 @@ def choose_links(job: Job, links: Links, start: int, end: int, blocked: tuple[st
         columns[f"{side}_url"] = of_units(f"{side}_url", pa.string())
         columns[f"{side}_start"] = of_units(f"{side}_first_character", pa.int32())
         columns[f"{side}_end"] = of_units(f"{side}_end_character", pa.int32())
-        columns[f"{side}_match"] = _LABELS.take(of_units(f"{side}_found", pa.int8()))
+        columns[f"{side}_match"] = pa.array([each.label for each in Found]).take(of_units(f"{side}_found", pa.int8()))
         if best:
             with RunWriter(job.folder, limit, side) as runs:
                 matches = {name: best[f"{side}_{name}"] for name in ("start", "end", "found")}

@@ -26,6 +26,7 @@ from paracrawl_builder.tasks.task import Job
 
 LOW_BICLEANER = "Bicleaner score too low"
 UNPAIRED = "no two pages that translate each other"
+_UNIT_COLUMNS = ["collection", "source", "target", "source_host", "target_host"]
 _SEPARATOR = SEPARATOR.encode()
 
 
@@ -79,7 +80,9 @@ def render_shard(job: Job, units: UnitRange, rendering: Rendering) -> None:
         writers = [
             stack.enter_context(ShardWriter(job.folder, view.config.view, job.tally)) for view in rendering.views
         ]
-        for first, batch, (*spans, links, duplicates) in in_step(units.read(None), streams):
+        for first, batch, (*spans, links, duplicates) in in_step(
+            units.read(_UNIT_COLUMNS + ["id", "score"] * bool(rendering.links or rendering.min_bicleaner)), streams
+        ):
             sides = {
                 side: _side(batch, first, side, each, links) for side, each in zip(rendering.spans, spans, strict=True)
             }
@@ -100,7 +103,7 @@ def _chosen(spans: Runs, units: UnitRange, rendering: Rendering) -> Iterator[pa.
 def _side(
     units: pa.RecordBatch, first: int, side: int, spans: pa.RecordBatch | None, links: pa.RecordBatch | None
 ) -> _Side:
-    has_urls = numbers_of(pc.list_value_length(units[f"{SIDES[side]}_urls"])) > 0
+    has_urls = numbers_of(units[f"{SIDES[side]}_host"].is_valid())
     outcomes = np.where(has_urls, Outcome.NOT_IN_CRAWL, Outcome.NO_URL)
     if links:
         outcomes = np.maximum(outcomes, links[f"{SIDES[side]}_outcome"].to_numpy())

@@ -3,7 +3,6 @@
 import mmap
 import os
 from collections.abc import Sequence
-from enum import IntEnum
 from itertools import pairwise, repeat
 from pathlib import Path
 
@@ -17,7 +16,7 @@ TEXT_FILE = "text"
 MAX_JOINED = 32 << 20  # bytes of all contexts of one sentence
 
 
-class Outcome(IntEnum):
+class Outcome:
     """How far one side of a unit came. The furthest that it came on any page is the one reported."""
 
     NO_URL = 0

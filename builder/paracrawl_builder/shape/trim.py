@@ -2,9 +2,8 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from paracrawl_builder.files.batches import bytes_of, strings_from
+from paracrawl_builder.files.batches import bytes_of, slices_of
 from paracrawl_builder.names import LINE_BREAK
 
 DRAW_TOKENS = 256
@@ -12,7 +11,7 @@ DRAW_TOKENS = 256
 
 def last_tokens(contexts: pa.Array, count: int | np.ndarray) -> pa.Array:
     data, bounds = bytes_of(contexts)
-    return _from(data, bounds, _token_starts(data, bounds, count)[0])
+    return slices_of(data, _token_starts(data, bounds, count)[0], bounds[1:])
 
 
 def last_lines(contexts: pa.Array, count: int) -> pa.Array:
@@ -20,7 +19,7 @@ def last_lines(contexts: pa.Array, count: int) -> pa.Array:
     data, bounds = bytes_of(contexts)
     after = np.append(-1, _line_starts(data))
     inside = np.searchsorted(after, bounds[1:]) - count
-    return _from(data, bounds, np.maximum(after[np.maximum(inside, 0)], bounds[:-1]))
+    return slices_of(data, np.maximum(after[np.maximum(inside, 0)], bounds[:-1]), bounds[1:])
 
 
 def drawn(contexts: pa.Array, lengths: np.ndarray) -> pa.Array:
@@ -29,7 +28,7 @@ def drawn(contexts: pa.Array, lengths: np.ndarray) -> pa.Array:
     start, earliest = _token_starts(data, bounds, lengths, DRAW_TOKENS)
     after = np.append(-1, _line_starts(data))
     line_start = np.maximum(after[np.searchsorted(after, start, "right") - 1], bounds[:-1])
-    return _from(data, bounds, np.maximum(line_start, earliest))
+    return slices_of(data, np.maximum(line_start, earliest), bounds[1:])
 
 
 def _token_starts(data: memoryview, bounds: np.ndarray, *counts: int | np.ndarray) -> list[np.ndarray]:
@@ -45,8 +44,3 @@ def _line_starts(data: memoryview) -> np.ndarray:
     for offset, byte in enumerate(marker[1:], 1):
         found = found[text[found + offset] == byte]
     return found + len(marker)
-
-
-def _from(data: memoryview, bounds: np.ndarray, starts: np.ndarray) -> pa.Array:
-    cuts = np.append(np.column_stack([bounds[:-1], starts]).ravel(), bounds[-1])
-    return pc.take(strings_from(data, cuts), np.arange(1, 2 * len(starts), 2))
