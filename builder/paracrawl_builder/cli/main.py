@@ -41,8 +41,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     return parser.parse_args(arguments or ["--help"])
 
 
-def main() -> None:
-    arguments = parse(sys.argv[1:])
+def main(words: list[str] | None = None) -> None:
+    arguments = parse(sys.argv[1:] if words is None else words)
     logging.basicConfig(format="%(message)s")
     signal.signal(signal.SIGTERM, _interrupt)
     _load_arrow()

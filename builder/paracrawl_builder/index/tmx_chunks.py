@@ -36,12 +36,12 @@ class Envelope:
     is_plain: bool  # UTF-8, with no entities of its own
 
     def parser_options(self) -> dict[str, object]:
+        # Never collect_ids=False: with it, libxml2 loads the external DTD whatever load_dtd says.
         return {
             "encoding": self.encoding,
             "resolve_entities": "internal",
             "no_network": True,
             "load_dtd": False,
-            "collect_ids": False,
             "remove_comments": True,
             "remove_pis": True,
         }

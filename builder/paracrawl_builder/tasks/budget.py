@@ -12,7 +12,7 @@ PROCESS = 130 * MB  # an interpreter with NumPy, Arrow and lxml loaded
 LEAST_WORKER = 420 * MB  # that, and room for the largest record allowed
 DEFAULT_MEMORY, DEFAULT_WORKER = 4000 * MB, 500 * MB
 DEFAULT_CLUSTER_WORKERS, DEFAULT_CLUSTER_WORKER = 32, 4000 * MB
-SMALLEST_TASK = 4 * MB
+SMALLEST_TASK = 8 * MB
 MOST_TASKS = 4000  # past that, each task works through its share in turns
 
 
@@ -47,5 +47,5 @@ class Budget:
 
     def tasks(self, size: float, share: int = 1) -> int:
         """Into how many tasks to cut `size` bytes of work, if it is one of `share` such lists that run together."""
-        enough = min(math.ceil(2 * self.workers / share), math.ceil(size / SMALLEST_TASK))
+        enough = min(math.ceil(8 * self.workers / share), math.ceil(size / SMALLEST_TASK))
         return max(1, enough, min(math.ceil(size / self.buffer), MOST_TASKS))

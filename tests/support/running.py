@@ -1,0 +1,66 @@
+"""Running the product in a process of its own, and tests that need more than the core install."""
+
+import importlib.util
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+COMMAND = [sys.executable, "-m", "paracrawl_builder"]
+
+
+def start(*words, env=None, **options):
+    options = {
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.STDOUT,
+        "text": True,
+        "start_new_session": True,
+    } | options
+    return subprocess.Popen([*COMMAND, *map(str, words)], env=os.environ | (env or {}), **options)
+
+
+def command(*words, env=None, status=0, **options):
+    process = start(*words, env=env, **options)
+    output = process.communicate(timeout=300)[0]
+    assert process.returncode == status, output
+    assert "Traceback" not in output, output
+    return output
+
+
+def python(code, env=None, **values):
+    """Runs `code` with `values` as variables, and returns its variable `result` through JSON."""
+    values = "".join(f"{name} = {str(v) if isinstance(v, Path) else v!r}\n" for name, v in values.items())
+    script = f"{values}{textwrap.dedent(code)}\nimport json; print(json.dumps(result))"
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | (env or {}), capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.005)
+    return found
+
+
+def needs(*names):
+    """Skips without these modules or programs. CI sets ALL_TESTS, so that nothing is skipped unnoticed."""
+    missing = [name for name in names if not (shutil.which(name) or importlib.util.find_spec(name))]
+    return pytest.mark.skipif(bool(missing) and not os.environ.get("ALL_TESTS"), reason=f"needs {', '.join(missing)}")

@@ -1,0 +1,69 @@
+import shutil
+
+import pytest
+
+from paracrawl_builder.files.remote import RemoteFile
+from support.corpus import entry, rows
+from support.running import command
+from support.servers import DROP, FileServer
+
+
+@pytest.fixture
+def server(built, tmp_path):
+    folder = tmp_path / "served"
+    shutil.copytree(built / "raw/crawl/one", folder / "monolingualv9/wide00016")
+    (folder / "bonus").mkdir()
+    shutil.copy(built / "raw/eng-deu.tmx.gz", folder / "bonus/en-de.tmx.gz")
+    with FileServer(folder) as serving:
+        yield serving
+
+
+def is_ranged(request):
+    return "Range" in request.headers
+
+
+def test_sizes_come_first_and_the_result_is_what_raw_reads(server, build, raw, built):
+    words = ("download", "en-de", "--raw", raw, "--base", server.url, "--quiet")
+    plan = command(*words, "--dry-run")
+    assert "crawl/hieu/deu does not exist" in plan
+    assert "in all" in plan
+    assert not raw.exists()
+    left = server.fail_in_turn([DROP, 429, None, 503, DROP, DROP], is_ranged)
+    command(*words)
+    assert not left
+    assert build() == rows(built / "out")
+    server.fault = lambda request: 500 if is_ranged(request) else None
+    assert "of which 0.00B to fetch" in command(*words)
+
+
+def test_an_interrupted_download_goes_on_unless_the_file_changed(cli, server, raw, monkeypatch):
+    monkeypatch.setattr(RemoteFile, "BLOCK", 1000)
+    monkeypatch.setattr("paracrawl_builder.files.remote.ATTEMPTS", 1)
+    words, served = ("download", "eng-deu", "--raw", raw, "--base", server.url), server.folder / "bonus/en-de.tmx.gz"
+    for first_range in ("bytes=2000-2999", "bytes=0-999"):
+        shutil.rmtree(raw, ignore_errors=True)
+        server.fail_in_turn([None, None, 500], is_ranged)
+        assert "same command again" in cli(*words, status=1)
+        assert not (raw / "eng-deu.tmx.gz").exists()
+        if first_range == "bytes=0-999":
+            served.write_bytes(served.read_bytes()[::-1])
+        asked = []
+        server.fault = lambda request, asked=asked: asked.append(request.headers.get("Range"))
+        cli(*words)
+        assert next(filter(None, asked)) == first_range
+        assert (raw / "eng-deu.tmx.gz").read_bytes() == served.read_bytes()
+
+
+def test_what_does_not_exist_is_named(server, raw):
+    words = ("--raw", raw, "--base", server.url)
+    assert "collection hieu does not exist" in command("download", "eng-deu", *words, "--collections", "hieu", status=1)
+    assert "no TMX for eng-fra" in command("download", "eng-fra", *words, status=1)
+
+
+def test_only_what_came_from_paracrawl_is_called_cc0(cli, server, build, raw, out, monkeypatch):
+    cli("download", "eng-deu", "--raw", raw, "--base", server.url)
+    build()
+    assert entry(out)["origin"]["licence"] is None
+    monkeypatch.setattr("paracrawl_builder.build.inputs.PARACRAWL", server.url)
+    build()
+    assert "license: cc0-1.0" in (out / "README.md").read_text()

@@ -1,0 +1,72 @@
+import json
+
+import pytest
+from xopen import xopen
+
+from support.corpus import Corpus, rows, write_gzip
+
+AWKWARD = [('a\tb "c"', "d\re"), ("f\u2028g\x85h", "i\nj\u2029k"), ("<d>", "NA")]
+
+
+def lines(path):
+    """As the most eager reader would split them."""
+    with xopen(path, "rb") as file:
+        return file.read().decode().splitlines()
+
+
+@pytest.fixture
+def awkward(build, raw, out):
+    path = Corpus().add_pair("p", [AWKWARD]).write(raw) / "eng-deu.tmx.gz"
+    with xopen(path, "rb") as file:
+        write_gzip(path, file.read().replace(b"\r", b"&#13;"))
+    assert [(row["eng"], row["deu"]) for row in build()] == AWKWARD[:2]
+    return out
+
+
+def test_no_text_can_break_a_line_or_a_field(cli, awkward, tmp_path):
+    for name in ("dual-encoder", "moses", "g-transformer", "chat", "per-line"):
+        cli("export", awkward, "--format", name, "--to", tmp_path / f"{name}.gz")
+    assert lines(tmp_path / "dual-encoder.gz")[0].split("\t") == ['a b "c"', "Menu <docline>", "d e"]
+    assert lines(tmp_path / "moses.eng.gz") == ['a b "c"', "f g h"]
+    assert lines(tmp_path / "moses.deu_context.gz") == ["Menü <docline>", "Menü <docline> d e"]
+    assert lines(tmp_path / "g-transformer.deu.gz") == ["<d>", "d e", "<d>", "i j k"]
+    assert [json.loads(line)["messages"][1]["content"] for line in lines(tmp_path / "chat.gz")] == [
+        de for _, de in AWKWARD[:2]
+    ]
+    assert [line.split("\t")[:3] for line in lines(tmp_path / "per-line.gz")] == [
+        ["1", "", 'a b "c"'],
+        ["2", "", "f g h"],
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["", ".gz", ".zst", ".xz"])
+def test_documents_become_d_documents_and_sentences_with_contexts(cli, built, tmp_path, suffix):
+    documents, words = rows(built / "out", "eng-deu.documents"), ("export", built / "out", "eng-deu.documents")
+    cli(*words, "--format", "g-transformer", "--to", tmp_path / f"docs{suffix}")
+    assert lines(tmp_path / f"docs.deu{suffix}") == [line for row in documents for line in ["<d>", *row["deu"]]]
+    assert (tmp_path / f"docs.deu{suffix}").read_bytes().startswith(b"<d>") == (not suffix)
+    cli(*words, "--format", "per-line", "--side", "target", "--window", 2, "--to", tmp_path / "lines")
+    first, second = (line.split("\t") for line in lines(tmp_path / "lines")[:2])
+    assert first == ["1", documents[0]["deu_url"], documents[0]["deu"][0], ""]
+    assert len(second[3].split()) == 2
+
+
+def test_an_export_is_shaped_and_keeps_test_sentences_out(cli, built, tmp_path):
+    everything = rows(built / "out")
+    (tmp_path / "test.txt").write_text(everything[0]["deu"])
+    words = ("export", built / "out", "eng-deu.both_contexts", "--format", "dual-encoder", "--to", tmp_path / "t")
+    cli(*words, "--exclude-tests", tmp_path / "test.txt", "--window", 3, "--draw")
+    exported = [line.split("\t") for line in lines(tmp_path / "t")]
+    assert [line[0] for line in exported] == [
+        r["eng"] for r in everything if everything[0]["deu"] not in r["deu"] + r["deu_context"]
+    ]
+    assert max(len(line[1].split()) for line in exported) == 3
+
+
+def test_an_export_that_cannot_be_made_leaves_no_file(cli, built, tmp_path):
+    to = ("--format", "moses", "--to", tmp_path / "t")
+    assert "name one of the configs" in cli("export", built / "out", *to, status=2)
+    assert "has no deu contexts" in cli(
+        "export", built / "out", "eng-deu.src_contexts", *to, "--side", "target", status=2
+    )
+    assert not list(tmp_path.iterdir())
