@@ -76,9 +76,11 @@ def test_a_publish_killed_halfway_ends_in_the_same_state(hub, built, moment):
 
 
 def test_other_configs_and_other_peoples_words_stay(cli, hub, built, large, raw, out):
-    theirs = "---\nlicense: mit\nconfigs:\n- config_name: theirs\n  data_files: x.csv\n---\nTheir words.\n"
+    theirs = "---\nlicense: mit\nconfigs:\n- config_name: theirs\n  data_files: x.parquet\n---\nTheir words.\n"
     hub.repos[REPO] = repo = Repo(False, [{"README.md": theirs.encode(), "x.csv": b"a\n1\n"}])
     assert "Add --public" in command("publish", built / "out", REPO, env=hub.env, status=2)
+    assert "not Parquet" in command("publish", built / "out", REPO, "--public", env=hub.env, status=1)
+    repo.files["x.parquet"] = next((built / "out").rglob("*.parquet")).read_bytes()
     for folder in (built / "out", large / "out"):
         command("publish", folder, REPO, "--public", env=hub.env)
     site().write(raw)

@@ -25,6 +25,7 @@ from paracrawl_builder.output.report_page import report_page
 
 # What a kill can cost. The Hub also limits the commits an hour, so they are not smaller.
 COMMIT_FILES, COMMIT_BYTES = 50, 10 << 30
+_DATA_SUFFIXES = (".parquet", ".arrow", ".csv", ".tsv", ".jsonl", ".gz")
 
 
 @dataclass(frozen=True)
@@ -137,13 +138,16 @@ def _listed_configs(text: str) -> set[str]:
 
 def _pages(folder: OutFolder, entries: list[Entry], remote: _Remote, repo: str) -> dict[str, bytes]:
     ours = {Config.parse(entry.config).folder for entry in entries}
-    data = (name for name in remote.files if name.endswith((".parquet", ".arrow", ".csv", ".tsv", ".jsonl", ".gz")))
-    if not _listed_configs(remote.card) and (
-        other := next((n for n in data if n.rpartition("/")[0] not in ours), None)
-    ):
+    data = [n for n in remote.files if n.endswith(_DATA_SUFFIXES) and n.rpartition("/")[0] not in ours]
+    if data and not _listed_configs(remote.card):
         raise InputError(
-            f"{repo} holds data ({other}) that its card names in no config, and listing ours would hide it. "
+            f"{repo} holds data ({data[0]}) that its card names in no config, and listing ours would hide it. "
             "Name it under `configs:` in that card, or publish to another repository."
+        )
+    if data and not any(name.endswith(".parquet") for name in data):
+        raise InputError(
+            f"{repo} holds data that is not Parquet ({data[0]}), and `datasets` reads all configs of a repository "
+            "in one format. Publish to another repository."
         )
     everything = merged(remote.entries, entries)
     old = remote.card or (folder.path / CARD).read_text(encoding="utf-8")

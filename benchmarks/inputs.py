@@ -1,0 +1,79 @@
+"""The benchmarks' other inputs: skewed crawls, bitext, the paragraph files and titles."""
+
+import base64
+import random
+from pathlib import Path
+
+from workload import HEAD, TAIL, Language, Shape, make_pages, page_text, unit, url, variant, write_crawl
+from xopen import xopen
+
+
+def _sentences(count: int, code: str) -> list[str]:
+    language, chance = Language(code), random.Random(0)
+    return [language.sentence(tuple(chance.choices(range(20_000), k=9))) for _ in range(count)]
+
+
+def _write_raw(out: Path, units: list[tuple], pages: dict[str, dict[str, bytes]]) -> None:
+    for code, own in pages.items():
+        write_crawl(out / "crawl/one" / code, list(own), list(own.values()))
+    with xopen(out / "eng-deu.tmx.gz", "wb", 1) as tmx:
+        tmx.write(HEAD)
+        for number, (english, german, urls) in enumerate(units):
+            tmx.write(unit(number, variant("en", english, urls), variant("de", german, urls)))
+        tmx.write(TAIL)
+
+
+def many_urls(out: Path) -> None:
+    """One unit with 2 million URLs a side, every one of them in the crawl."""
+    urls = [f"https://shop.example/product/{n}" for n in range(2_000_000)]
+    pages = {each: f"Product {n}\nAdd to basket.".encode() for n, each in enumerate(urls)}
+    _write_raw(out, [("Add to basket.", "Add to basket.", urls)], {"eng": pages, "deu": pages})
+
+
+def many_units(out: Path, lines: int = 100_000) -> None:
+    """One page a side, with 100,000 units on it; some are not there verbatim."""
+    sides = {code: _sentences(lines, code) for code in ("eng", "deu")}
+    pages = {c: {"big": "\n".join(s if n % 70 else s[:-1] + " ." for n, s in enumerate(own)).encode()} for c, own in sides.items()}
+    step = lines // 100_000
+    _write_raw(out, [(a, b, ["big"]) for a, b in zip(sides["eng"][::step], sides["deu"][::step], strict=True)], pages)
+
+
+def huge_page(out: Path) -> None:
+    """As `many_units`, on pages of 50 MB."""
+    many_units(out, 620_000)
+
+
+def bitext(out: Path) -> None:
+    out.mkdir()
+    pairs = zip(_sentences(200_000, "eng"), _sentences(200_000, "deu"), strict=True)
+    (out / "pairs.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in pairs), encoding="utf-8")
+
+
+def paragraph_files(out: Path) -> None:
+    out.mkdir()
+    languages = [Language("eng"), Language("deu")]
+    with (out / "en-de.aligned-docs").open("wb") as documents, (out / "en-de.vecalign").open("wb") as sentences:
+        for number, page in enumerate(make_pages(Shape(pages=60_000))):
+            urls = "\t".join(url(number, each.code) for each in languages).encode()
+            documents.write(b"\t".join([b"1", urls, *(base64.b64encode(page_text(number, page, each)) for each in languages)]) + b"\n")
+            for sentence in (sentence for paragraph in page for sentence in paragraph):
+                sentences.write(b"\t".join([urls, *(each.on_page(sentence).encode() for each in languages)]) + b"\n")
+
+
+def titles(out: Path) -> None:
+    """A gigabyte."""
+    out.mkdir()
+    words, chance = Language("ces").words, random.Random(0)
+
+    def names(kind: str, item: str, tag: str) -> str:
+        items = "".join(f"   <{item}>{' '.join(chance.choices(words, k=2))}</{item}>\n" for _ in range(chance.randrange(6)))
+        return f'  <{kind} lang="{tag}">\n{items}  </{kind}>\n'
+
+    kinds = (("redirects", "redirect"), ("textlinks", "textlink"), ("categories", "category"))
+    rests = ["".join(names(*kind, tag) for kind in kinds for tag in ("cs", "tr")) for _ in range(1000)]
+    with (out / "titles.xml").open("wb") as file:
+        file.write(b"<translations>\n")
+        while (size := file.tell()) < 10**9:
+            entries = "".join(f'  <entry lang="{tag}">{chance.choice(words)} {size}</entry>\n' for tag in ("cs", "tr"))
+            file.write(f"<translation>\n{entries}{chance.choice(rests)}</translation>\n".encode())
+        file.write(b"</translations>\n")
