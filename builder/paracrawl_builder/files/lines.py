@@ -30,7 +30,7 @@ class Lines:
 
     def view(self, number: int) -> memoryview:
         """One line, without LF or CRLF and without a copy."""
-        start, end = self.bounds[number], self.bounds[number + 1] - 1
+        start, end = self.bounds.item(number), self.bounds.item(number + 1) - 1
         return memoryview(self.data)[start : end - (end > start and self.data[end - 1] == 13)]
 
     def split(self) -> list[bytes]:

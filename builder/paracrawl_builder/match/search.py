@@ -49,7 +49,7 @@ def search(pages: list[bytes], page_of: np.ndarray, sentences: list[bytes], mode
     sizes, counts = np.fromiter(map(len, pages), np.int64, len(pages)), np.bincount(page_of, minlength=len(pages))
     # Depends on nothing but the page, so that results do not change with the batch around it.
     most = np.clip(500_000 // np.maximum(counts, 1), 4, 256) if mode != "first" else np.ones_like(counts)
-    heavy = (sizes > WINDOW) | (sizes * counts > AUTOMATON_FROM)
+    heavy = (sizes > WINDOW) | ((sizes > WINDOW // 4) & (sizes * counts > AUTOMATON_FROM))
     parts = []
     light = np.flatnonzero(~heavy[page_of] & (lengths > 0))
     for part in stretches(most[page_of[light]], 2_000_000):

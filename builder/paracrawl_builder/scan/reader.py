@@ -1,6 +1,7 @@
 """The pass over one crawl file: only wanted lines are decoded."""
 
-from collections.abc import Iterator
+import codecs
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -46,15 +47,18 @@ def scan_file(
     lines_wanted = _wanted_lines(wanted, number, limit)
     line = next(lines_wanted, None)
     ledger, count, filled, taken = (PAGES, file.collection, language), 0, 0, 0
-    with _PageWriter(job.folder, saved_urls(listed.folder)) as writer:
+
+    def note(damage: str, line: int) -> None:
+        job.tally.damaged(ledger, damage, f"{file.texts.label}, line {line + 1:,}")
+
+    with _PageWriter(job.folder, saved_urls(listed.folder), note) as writer:
         for lines in read_lines(file.texts, MAX_PAGE_LINE, threads, job.progress):
             count = lines.first + len(lines)
             while line is not None and line < count:
-                where = f"{file.texts.label}, line {line + 1:,}"
                 try:
-                    page = _valid(page_in(lines, line - lines.first), job.tally, ledger, where)
+                    page = page_in(lines, line - lines.first)
                 except DamagedPage as damage:
-                    job.tally.damaged(ledger, str(damage), where)
+                    note(str(damage), line)
                     page = None
                 if len(lines) == 1 and isinstance(lines.data, bytearray):
                     lines.data.clear()  # a huge page is not held twice
@@ -72,6 +76,7 @@ def scan_file(
             "so pages cannot be paired with their URLs. Download both again."
         )
     crawl_ledger, unreadable = (CRAWL_LINES, file.collection, language), listed.value["unreadable"]
+    job.tally.count(ledger, KEPT, taken - job.tally[ledger].total())
     job.tally.count(crawl_ledger, KEPT, taken)
     job.tally.count(crawl_ledger, NO_RECORD, unreadable)
     job.tally.count(crawl_ledger, NOT_WANTED, min(count, listed.value["lines"]) - taken - unreadable)
@@ -89,23 +94,26 @@ def _wanted_lines(wanted: Runs, file: int, limit: int) -> Iterator[int]:
         yield from map(int, places[np.diff(places, prepend=-1) > 0] - place(file, 0))
 
 
-def _valid(page: bytes, tally: Tally, ledger: tuple[str, ...], where: str) -> bytes:
+def _is_utf8(data: bytes) -> bool:
     try:
-        strings_from(page, np.array([0, len(page)])).validate(full=True)
+        strings_from(data, np.array([0, len(data)])).validate(full=True)
     except pa.ArrowInvalid:
-        tally.damaged(ledger, REPAIRED, where)
-        return page.decode("utf-8", "ignore").encode()
-    tally.count(ledger, KEPT)
-    return page
+        return False
+    return True
+
+
+def _pieces(page: bytes) -> Iterator[bytes]:
+    """Decoded whole, a huge page could take four times its size."""
+    return (page[start : start + BATCH] for start in range(0, len(page), BATCH))
 
 
 class _PageWriter(ExitStack):
     """Gathers pages into batches and batches into parts."""
 
-    def __init__(self, folder: Path, urls: Iterator[pa.Array]) -> None:
+    def __init__(self, folder: Path, urls: Iterator[pa.Array], note: Callable[[str, int], None]) -> None:
         super().__init__()
         self.parts: list[list[Any]] = []  # as `PagePart.all_of` reads them
-        self._folder, self._later_urls = folder, urls
+        self._folder, self._later_urls, self._note = folder, urls, note
         self._urls, self._first_url = pa.array([], pa.string()), 0
         self._lines: list[int] = []
         self._pages: list[bytes | None] = []
@@ -128,7 +136,7 @@ class _PageWriter(ExitStack):
         if not self._lines:
             return
         lines, urls = np.array(self._lines), self._urls_of(np.array(self._lines))
-        text, bounds = flatten([page or b"" for page in self._pages])
+        text, bounds = flatten(self._valid_pages())
         texts = strings_from(text, bounds)
         if None in self._pages:
             texts = texts.take(pa.array(np.arange(len(lines)), mask=np.array([page is None for page in self._pages])))
@@ -139,6 +147,15 @@ class _PageWriter(ExitStack):
             self._file = self.enter_context(batch_writer(self._folder / self.parts[-1][0], PAGE_SCHEMA))
         self._file.write_batch(pa.record_batch([lines, url_keys(urls), urls, texts], schema=PAGE_SCHEMA))
         self.parts[-1][2:] = int(lines[-1]) + 1, self.parts[-1][3] + len(text)
+
+    def _valid_pages(self) -> list[bytes]:
+        pages = [page or b"" for page in self._pages]
+        if not _is_utf8(b"\n".join(pages)):
+            for number, page in enumerate(pages):
+                if not _is_utf8(page):
+                    self._note(REPAIRED, self._lines[number])
+                    pages[number] = b"".join(text.encode() for text in codecs.iterdecode(_pieces(page), "utf-8", "ignore"))
+        return pages
 
     def _urls_of(self, lines: np.ndarray) -> pa.Array:
         found = []

@@ -98,16 +98,27 @@ class Runs:
         Rows of one key come in no particular order; with `ordered=False`, neither do those of one batch.
         """
         paths, size, lowest, highest = [], 0, end, start
+        mapped: list[pa.RecordBatch] = []
         for path in self.paths:
             if piece := _piece(path, start, end, columns):
                 paths.append(path)
-                size += piece.nbytes
-                lowest, highest = min(lowest, piece["key"][0].as_py()), max(highest, piece["key"][-1].as_py())
+                mapped += [piece] * (len(paths) <= _MAPPED_AT_ONCE)
+                keys = piece["key"].to_numpy()
+                size, lowest, highest = size + piece.nbytes, min(lowest, int(keys[0])), max(highest, int(keys[-1]))
+        piece = keys = None
         if size > limit and highest > lowest:
+            mapped.clear()
             for low, high in key_ranges(math.ceil(1.25 * size / limit), highest + 1, lowest):
                 yield from Runs(tuple(paths)).read(low, high, limit, columns, ordered)
         elif paths:
-            yield _gather(paths, start, end, columns, ordered)
+            copies = []
+            for first in range(_MAPPED_AT_ONCE, len(paths) + _MAPPED_AT_ONCE, _MAPPED_AT_ONCE):
+                copies.append(pa.concat_batches(mapped))
+                mapped = [_piece(path, start, end, columns) for path in paths[first : first + _MAPPED_AT_ONCE]]
+            rows = copies.pop() if len(copies) == 1 else pa.concat_batches(copies)
+            copies.clear()
+            rows = sorted_by_key(rows) if ordered and len(paths) > 1 else rows
+            yield rows
 
     def pieces(self, start: int, end: int) -> Iterator[pa.RecordBatch]:
         """The same rows run by run, for work that need not see a key's rows together, however many they are."""
@@ -134,18 +145,8 @@ def in_step(
             first, rows = end, rows.slice(end - first)
 
 
-def _gather(paths: list[str], start: int, end: int, columns: list[str] | None, ordered: bool) -> pa.RecordBatch:
-    copies = [
-        pa.concat_batches([_piece(path, start, end, columns) for path in paths[first : first + _MAPPED_AT_ONCE]])
-        for first in range(0, len(paths), _MAPPED_AT_ONCE)
-    ]
-    rows = copies[0] if len(copies) == 1 else pa.concat_batches(copies)
-    del copies
-    return sorted_by_key(rows) if ordered and len(paths) > 1 else rows
-
-
 def _piece(path: str, start: int, end: int, columns: list[str] | None) -> pa.RecordBatch:
     with pa.memory_map(path) as file:
         run = pa.ipc.open_file(file).get_batch(0)
-    low, high = np.searchsorted(run["key"].to_numpy(), [start, end])
+    low, high = run["key"].to_numpy().searchsorted((start, end)).tolist()
     return (run.select(columns) if columns else run).slice(low, high - low)
