@@ -4,8 +4,9 @@ import base64
 import random
 from pathlib import Path
 
-from workload import HEAD, TAIL, Language, Shape, make_pages, page_text, unit, url, variant, write_crawl
 from xopen import xopen
+
+from workload import HEAD, TAIL, Language, Shape, make_pages, page_text, unit, url, variant, write_crawl
 
 
 def _sentences(count: int, code: str) -> list[str]:
@@ -33,7 +34,10 @@ def many_urls(out: Path) -> None:
 def many_units(out: Path, lines: int = 100_000) -> None:
     """One page a side, with 100,000 units on it; some are not there verbatim."""
     sides = {code: _sentences(lines, code) for code in ("eng", "deu")}
-    pages = {c: {"big": "\n".join(s if n % 70 else s[:-1] + " ." for n, s in enumerate(own)).encode()} for c, own in sides.items()}
+    pages = {
+        c: {"big": "\n".join(s if n % 70 else s[:-1] + " ." for n, s in enumerate(own)).encode()}
+        for c, own in sides.items()
+    }
     step = lines // 100_000
     _write_raw(out, [(a, b, ["big"]) for a, b in zip(sides["eng"][::step], sides["deu"][::step], strict=True)], pages)
 
@@ -55,7 +59,10 @@ def paragraph_files(out: Path) -> None:
     with (out / "en-de.aligned-docs").open("wb") as documents, (out / "en-de.vecalign").open("wb") as sentences:
         for number, page in enumerate(make_pages(Shape(pages=60_000))):
             urls = "\t".join(url(number, each.code) for each in languages).encode()
-            documents.write(b"\t".join([b"1", urls, *(base64.b64encode(page_text(number, page, each)) for each in languages)]) + b"\n")
+            documents.write(
+                b"\t".join([b"1", urls, *(base64.b64encode(page_text(number, page, each)) for each in languages)])
+                + b"\n"
+            )
             for sentence in (sentence for paragraph in page for sentence in paragraph):
                 sentences.write(b"\t".join([urls, *(each.on_page(sentence).encode() for each in languages)]) + b"\n")
 
@@ -66,7 +73,9 @@ def titles(out: Path) -> None:
     words, chance = Language("ces").words, random.Random(0)
 
     def names(kind: str, item: str, tag: str) -> str:
-        items = "".join(f"   <{item}>{' '.join(chance.choices(words, k=2))}</{item}>\n" for _ in range(chance.randrange(6)))
+        items = "".join(
+            f"   <{item}>{' '.join(chance.choices(words, k=2))}</{item}>\n" for _ in range(chance.randrange(6))
+        )
         return f'  <{kind} lang="{tag}">\n{items}  </{kind}>\n'
 
     kinds = (("redirects", "redirect"), ("textlinks", "textlink"), ("categories", "category"))

@@ -1,6 +1,6 @@
 """Times one way of loading, from the call on. Prints the seconds.
 
-    python benchmarks/load.py ours|plain first|stream|prepare FOLDER [OPTIONS AS JSON]
+python benchmarks/load.py ours|plain first|stream|prepare FOLDER [OPTIONS AS JSON]
 """
 
 import json
@@ -18,12 +18,19 @@ if __name__ == "__main__":
     loader, task, folder, *rest = sys.argv[1:]
     datasets.disable_progress_bars()
     with tempfile.TemporaryDirectory() as cache:
-        options = {"split": "train", "streaming": task != "prepare", "cache_dir": cache, **json.loads(rest[0] if rest else "{}")}
+        options = {
+            "split": "train",
+            "streaming": task != "prepare",
+            "cache_dir": cache,
+            **json.loads(rest[0] if rest else "{}"),
+        }
         began = time.monotonic()
         if loader == "plain":
             rows = datasets.load_dataset(folder, CONFIG, **options)
         else:
-            rows = paracrawl_context.load_dataset(CONFIG, **{"raw_dir" if options.pop("raw", 0) else "prebuilt": folder}, **options)
+            rows = paracrawl_context.load_dataset(
+                CONFIG, **{"raw_dir" if options.pop("raw", 0) else "prebuilt": folder}, **options
+            )
         if task == "first":
             next(iter(rows))
         elif task == "stream":

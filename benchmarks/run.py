@@ -29,7 +29,11 @@ SHAPES = {
     "many URLs a unit": Shape(pages=10_000, common=0.9, seed=3),
     "2,000 small files": Shape(pages=10_000, files=1000, seed=4),
 }
-SKEWED = {"2 million URLs": inputs.many_urls, "100,000 units on a page": inputs.many_units, "50 MB pages": inputs.huge_page}
+SKEWED = {
+    "2 million URLs": inputs.many_urls,
+    "100,000 units on a page": inputs.many_units,
+    "50 MB pages": inputs.huge_page,
+}
 MAKERS = {name: partial(write_workload, shape=shape) for name, shape in SHAPES.items()} | SKEWED
 MAKERS |= {"bitext": inputs.bitext, "paragraph files": inputs.paragraph_files, "titles": inputs.titles}
 SHAPINGS = ({"window": 128}, {"draw": True}, {"drop_boilerplate": True}, {"mask_contacts": True})
@@ -43,26 +47,48 @@ def cases(peer: str | None) -> Iterator[tuple[str, str | None, list[str]]]:
     yield "`--help`", None, [*OURS, "--help"]
     yield "`demo`", None, [*OURS, "demo"]
     for name, shape in SHAPES.items():
-        yield "`build` both_contexts", name, [*OURS, "build", *(f"eng-{t}.both_contexts" for t in shape.targets), "--raw", "{raw}", *to]
+        yield (
+            "`build` both_contexts",
+            name,
+            [*OURS, "build", *(f"eng-{t}.both_contexts" for t in shape.targets), "--raw", "{raw}", *to],
+        )
         if peer and name in ("dense", "sparse", "five pairs"):
-            each = (peer.replace("{target}", target).replace("{work}", f"{{work}}/{target}") for target in shape.targets)
+            each = (
+                peer.replace("{target}", target).replace("{work}", f"{{work}}/{target}") for target in shape.targets
+            )
             yield "the paper's pipeline", name, ["sh", "-c", " && ".join(["mkdir {work}", *each])]
     for name in ("dense", *SKEWED):
         yield "`build` with `--memory 1GB`", name, [*OURS, "build", BOTH, "--raw", "{raw}", "--memory", "1GB", *to]
     for name in ("small", "dense"):
         for view in ("both_contexts --window 128", "aligned_contexts", "documents", "paragraphs --keep-wrong-language"):
-            yield f"`build` {view}, from the store", name, [*OURS, "build", *f"eng-deu.{view}".split(), "--store", "{built}/.store", *to]
+            yield (
+                f"`build` {view}, from the store",
+                name,
+                [*OURS, "build", *f"eng-deu.{view}".split(), "--store", "{built}/.store", *to],
+            )
         yield "`load_dataset`, regenerated", name, [*LOAD, "ours", "prepare", "{raw}", '{"raw": true}']
         for task, label in (("prepare", "load"), ("first", "first streamed row"), ("stream", "stream every row")):
             yield label, name, [*LOAD, "ours", task, "{built}"]
             yield f"{label}, plain `datasets`", name, [*LOAD, "plain", task, "{built}"]
-        yield "`export` dual-encoder", name, [*OURS, "export", "{built}", "--format", "dual-encoder", "--to", "{work}/t.tsv"]
+        yield (
+            "`export` dual-encoder",
+            name,
+            [*OURS, "export", "{built}", "--format", "dual-encoder", "--to", "{work}/t.tsv"],
+        )
     for options in SHAPINGS:
-        yield f"stream every row, `{next(iter(options))}`", "dense", [*LOAD, "ours", "stream", "{built}", json.dumps(options)]
+        yield (
+            f"stream every row, `{next(iter(options))}`",
+            "dense",
+            [*LOAD, "ours", "stream", "{built}", json.dumps(options)],
+        )
     yield "`show`", "dense", [*OURS, "show", "{built}"]
     paragraphs = ["build", "eng-deu.paragraphs", "--raw", "{raw}", "--keep-wrong-language"]
     yield "`build` paragraphs --keep-wrong-language", "paragraph files", [*OURS, *paragraphs, *to]
-    yield "`clean` without embeddings", "bitext", [*OURS, "clean", "{raw}/pairs.tsv", "--pair", "en-de", "--min-similarity", "0", *to]
+    yield (
+        "`clean` without embeddings",
+        "bitext",
+        [*OURS, "clean", "{raw}/pairs.tsv", "--pair", "en-de", "--min-similarity", "0", *to],
+    )
     yield "`titles`", "titles", [*OURS, "titles", "{raw}/titles.xml", "{work}/moses"]
 
 
@@ -70,7 +96,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="WORK")
     parser.add_argument("--only", default="", metavar="TEXT", help="the rows whose first two cells hold this")
-    parser.add_argument("--peer", metavar="COMMAND", help="runs the paper's pipeline on one pair; {work} does not exist yet")
+    parser.add_argument(
+        "--peer", metavar="COMMAND", help="runs the paper's pipeline on one pair; {work} does not exist yet"
+    )
     arguments = parser.parse_args()
     print("| what | input | seconds | peak MB |\n|---|---|---:|---:|")
     for label, name, command in cases(arguments.peer):
@@ -87,7 +115,9 @@ def main() -> None:
         if any("{built}" in word for word in command):
             measure([*OURS, "build", BOTH, "--raw", str(raw), "--out", str(built)])
         for mark, path in zip(paths, (raw, built, work), strict=True):
-            command = [word.replace(mark, shlex.quote(str(path)) if command[0] == "sh" else str(path)) for word in command]
+            command = [
+                word.replace(mark, shlex.quote(str(path)) if command[0] == "sh" else str(path)) for word in command
+            ]
         shutil.rmtree(work, ignore_errors=True)
         result = measure(command)
         seconds = float(result.output.split()[-1]) if command[: len(LOAD)] == LOAD else result.seconds

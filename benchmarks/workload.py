@@ -1,7 +1,7 @@
 """Seeded workloads in ParaCrawl's raw layout. The text is made up; the same arguments give the same files.
 
-    python benchmarks/workload.py OUT --pages 40000                    # dense: every page is wanted
-    python benchmarks/workload.py OUT --pages 10000 --unrelated 40     # sparse: one page in 41 is
+python benchmarks/workload.py OUT --pages 40000                    # dense: every page is wanted
+python benchmarks/workload.py OUT --pages 10000 --unrelated 40     # sparse: one page in 41 is
 """
 
 import argparse
@@ -62,12 +62,19 @@ def make_pages(shape: Shape) -> list[list[list[tuple[int, ...]]]]:
         if number % PAGES_IN_SITE == 0:
             shared = [sentence() for _ in range(100)]
         lengths = [chance.randint(1, 3) for _ in range(1 + int(shape.paragraphs * chance.lognormvariate(0, 0.8)))]
-        pages.append([[chance.choice(shared) if chance.random() < shape.common else sentence() for _ in range(n)] for n in lengths])
+        pages.append(
+            [
+                [chance.choice(shared) if chance.random() < shape.common else sentence() for _ in range(n)]
+                for n in lengths
+            ]
+        )
     return pages
 
 
 def url(page: int, language: str, copy: int = 0) -> str:
-    return f"https://www.{'other' * bool(copy)}site{page // PAGES_IN_SITE}.example/{language}/articles/{copy}/{page}.html"
+    return (
+        f"https://www.{'other' * bool(copy)}site{page // PAGES_IN_SITE}.example/{language}/articles/{copy}/{page}.html"
+    )
 
 
 def page_text(number: int, page: list, language: Language) -> bytes:
@@ -117,7 +124,9 @@ def write_workload(out: Path, shape: Shape) -> None:
         with xopen(out / f"eng-{target}.tmx.gz", "wb", 6, threads=0) as tmx:
             tmx.write(HEAD)
             for number, (sentence, where) in enumerate(units, 1):
-                sides = (variant(c, languages[c].sentence(sentence), [url(n, c) for n in where]) for c in ("eng", target))
+                sides = (
+                    variant(c, languages[c].sentence(sentence), [url(n, c) for n in where]) for c in ("eng", target)
+                )
                 tmx.write(unit(number, *sides))
             tmx.write(TAIL)
 

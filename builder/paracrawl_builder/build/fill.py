@@ -4,11 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from paracrawl_builder.build.inputs import RawPair
 from paracrawl_builder.files.commit import read_json, remove, write_json
 from paracrawl_builder.files.keys import digest
-from paracrawl_builder.index.step import check_units, index_tmx
+from paracrawl_builder.index.step import check_units, index_all
 from paracrawl_builder.match.settle import settle
 from paracrawl_builder.match.step import match_part
 from paracrawl_builder.options.sources import Sources
@@ -48,11 +49,10 @@ class _Side:
 
 
 def fill_store(store: Store, raws: list[RawPair], sources: Sources, runner: Runner) -> None:
+    keys = [digest(raw.tmx.identity, raw.pair, sources.first_units, INDEX_VERSION) for raw in raws]
+    files = [(raw.tmx, raw.pair, store.units(key)) for raw, key in zip(raws, keys, strict=True)]
     sides = []
-    for raw in raws:
-        key = digest(raw.tmx.identity, raw.pair, sources.first_units, INDEX_VERSION)
-        units = index_tmx(raw.tmx, raw.pair, sources.first_units, store.units(key), store.scratch / key, runner)
-        remove(store.scratch / key)
+    for raw, units in zip(raws, index_all(files, sources.first_units, store.scratch / "tmx", runner), strict=True):
         check_units(units, raw.tmx, raw.pair, sources.max_damaged)
         sides += [_Side(units, side, raw.pair.languages[side], raw.crawl[side]) for side in (0, 1)]
 
@@ -69,7 +69,7 @@ def fill_store(store: Store, raws: list[RawPair], sources: Sources, runner: Runn
 
     for raw, both in zip(raws, zip(sides[::2], sides[1::2], strict=True), strict=True):
         listed = [[_listed(side, number, sources.match) for number in range(len(side.files))] for side in both]
-        listing = {"units": both[0].units.key, "sides": listed, "settled": [], "licence": raw.licence}
+        listing: dict[str, Any] = {"units": both[0].units.key, "sides": listed, "settled": [], "licence": raw.licence}
         if sources.match == "tolerant":
             listing["settled"] = _settled(store, store.corpus(raw.pair, listing), digest(listing), scratch, runner)
         store.save_listing(raw.pair, sources, listing)

@@ -57,7 +57,7 @@ class Session:
 def session(out: Path, running: Running, progress: bool) -> Iterator[Session]:
     store = store_of(out, running)
     runner = Runner(running, store.scratch, progress)
-    with runner, OutFolder(out).opened() as folder, store.opened():
+    with runner, OutFolder(out).opened(store.folder) as folder, store.opened():
         try:
             yield Session(folder, store, runner)
         finally:

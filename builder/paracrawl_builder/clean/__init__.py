@@ -1,1 +1,1 @@
-"""Sentence pairs from many sources: read, normalised, deduplicated, filtered, or pivoted."""
+"""Whole runs on sentence pairs: `clean` and `pivot`."""

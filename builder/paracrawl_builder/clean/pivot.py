@@ -10,25 +10,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from paracrawl_builder.bitext.blocks import Block, grouped, read_blocks
+from paracrawl_builder.bitext.inputs import Input, describe_inputs
+from paracrawl_builder.bitext.normalize import normalized
+from paracrawl_builder.bitext.readers import SOURCE
+from paracrawl_builder.bitext.translator import REFUSED, Translator
 from paracrawl_builder.build.plan import origin_of
 from paracrawl_builder.build.session import session
-from paracrawl_builder.clean.blocks import Block, grouped, read_blocks
-from paracrawl_builder.clean.inputs import Input, describe_inputs
-from paracrawl_builder.clean.normalize import normalized
-from paracrawl_builder.clean.readers import SOURCE
-from paracrawl_builder.clean.translator import REFUSED, Translator
 from paracrawl_builder.errors import InputError, OptionError
 from paracrawl_builder.files.batches import hashes_of, numbers_of, with_columns
 from paracrawl_builder.files.keys import digest
+from paracrawl_builder.files.source import Progress
 from paracrawl_builder.filters.language import GUESSES, LanguageCheck, ranks
 from paracrawl_builder.index.tmx_units import EMPTY
 from paracrawl_builder.names import Config, Pair
 from paracrawl_builder.options import Options, flags_of
+from paracrawl_builder.output.columns import sentence_rows
 from paracrawl_builder.output.entry import Entry
 from paracrawl_builder.output.shards import ShardWriter, shard_count
 from paracrawl_builder.tasks.tally import ALWAYS_TOLERATED, KEPT, Tally
 from paracrawl_builder.tasks.task import Job, Task
-from paracrawl_builder.views.columns import sentence_rows
 from paracrawl_builder.views.work import Rendered, shards_of
 
 NO_TRANSLATION, COPIED = "translation empty", "translation repeats the source"
@@ -67,12 +68,18 @@ def _public_name(model: str) -> str:
 
 def _pivot(job: Job, blocks: list[Block], config: Config, translator: Translator, journals: Path) -> None:
     with ShardWriter(job.folder, config.view, job.tally) as writer:
-        for block in blocks:
+        for number, block in enumerate(blocks):
+
+            def progress(share: float, number: int = number) -> None:
+                job.progress((number + share) / len(blocks))
+
             source, other = map(normalized, block.read().columns)
             usable = np.minimum(*(numbers_of(pc.binary_length(side)) for side in (source, other))) > 0
             source, other = source.filter(usable), other.filter(usable)
             sentences = source.to_pylist()
-            answers = _translated(sentences, translator, journals / f"{digest(hashes_of(source).tolist())}.jsonl")
+            answers = _translated(
+                sentences, translator, progress, journals / f"{digest(hashes_of(source).tolist())}.jsonl"
+            )
             texts = normalized(pa.array([answers[each][0] for each in sentences], pa.string()))
             wrong = ranks(texts.to_pylist(), translator.target) >= GUESSES
             reasons = [
@@ -97,7 +104,9 @@ def _fault(sentence: str, text: str, is_wrong_language: bool) -> str | None:
     return LanguageCheck.reason if is_wrong_language else COPIED if text == sentence and " " in text else None
 
 
-def _translated(sentences: list[str], translator: Translator, journal: Path) -> dict[str, tuple[str, str | None]]:
+def _translated(
+    sentences: list[str], translator: Translator, progress: Progress, journal: Path
+) -> dict[str, tuple[str, str | None]]:
     """Each answer is appended to the journal as it comes, so that a killed run asks for none again."""
     answers = {}
     for line in journal.read_bytes().split(b"\n") if journal.exists() else ():
@@ -111,6 +120,7 @@ def _translated(sentences: list[str], translator: Translator, journal: Path) -> 
         with journal.open("ab", buffering=0) as file:
             for number, future in enumerate(as_completed(asked), 1):
                 text, fault = answers[asked[future]] = future.result()
+                progress(number / len(asked))
                 refused += fault == REFUSED
                 if refused > ALWAYS_TOLERATED + number // 10 or refused == len(sentences):
                     raise InputError(f"The server refuses the requests: {text}. Check --server-model and --max-tokens.")

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from paracrawl_builder.bitext.bifixer import bifixed, find_bifixer
+from paracrawl_builder.bitext.blocks import PAIRS_FILE, Block, grouped, read_blocks
+from paracrawl_builder.bitext.inputs import Input, describe_inputs
+from paracrawl_builder.bitext.normalize import normalized
+from paracrawl_builder.bitext.readers import SOURCE
 from paracrawl_builder.build.plan import origin_of
 from paracrawl_builder.build.session import session
-from paracrawl_builder.clean.bifixer import bifixed, find_bifixer
-from paracrawl_builder.clean.blocks import PAIRS_FILE, Block, grouped, read_blocks
-from paracrawl_builder.clean.inputs import Input, describe_inputs
-from paracrawl_builder.clean.normalize import normalized
-from paracrawl_builder.clean.readers import SOURCE
 from paracrawl_builder.files.batches import batch_writer, numbers_of, stretches, with_columns
 from paracrawl_builder.files.commit import committed, link, remove
 from paracrawl_builder.filters.duplicates import DUPLICATE, find_duplicates, fingerprints
@@ -24,14 +24,14 @@ from paracrawl_builder.index.tmx_units import EMPTY, SIDES
 from paracrawl_builder.names import Config, Pair
 from paracrawl_builder.options import Options
 from paracrawl_builder.options.bitext import RECIPES, Cleaning
+from paracrawl_builder.output.columns import sentence_rows
 from paracrawl_builder.output.entry import Entry
 from paracrawl_builder.output.shards import ShardWriter, shard_count
 from paracrawl_builder.shape.finish import check_lists
+from paracrawl_builder.shape.leaks import HOLDS_TEST_SENTENCE, holds_test_sentence
 from paracrawl_builder.tasks.shuffle import Runs, RunWriter
 from paracrawl_builder.tasks.tally import KEPT, Tally
 from paracrawl_builder.tasks.task import Job, Task
-from paracrawl_builder.testsets.overlap import HOLDS_TEST_SENTENCE, holds_test_sentence
-from paracrawl_builder.views.columns import sentence_rows
 from paracrawl_builder.views.work import Rendered, Work, shards_of
 
 REJECTED = "rejected"
@@ -117,9 +117,9 @@ def _judged(
     for number, block in enumerate(blocks):
         batch, reasons = block.read(), np.full(block.rows, None)
         if filtering.tests:
-            reasons[holds_test_sentence(sentence_rows(*batch.columns, filtering.pair), filtering.tests)] = (
-                HOLDS_TEST_SENTENCE
-            )
+            reasons[
+                holds_test_sentence(sentence_rows(batch["source"], batch["target"], filtering.pair), filtering.tests)
+            ] = HOLDS_TEST_SENTENCE
         for piece in filtering.duplicates.pieces(block.first, block.first + block.rows):
             reasons[piece["key"].to_numpy() - block.first] = DUPLICATE
         reasons[np.minimum(*(numbers_of(pc.binary_length(side)) for side in batch.columns)) == 0] = EMPTY

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from paracrawl_builder.clean.inputs import find_inputs
+    from paracrawl_builder.bitext.inputs import find_inputs
     from paracrawl_builder.clean.run import clean
 
     pair, cleaning, options = (

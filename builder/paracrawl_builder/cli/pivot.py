@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from paracrawl_builder.clean.inputs import find_inputs
+    from paracrawl_builder.bitext.inputs import find_inputs
+    from paracrawl_builder.bitext.translator import Translator
     from paracrawl_builder.clean.pivot import pivot
-    from paracrawl_builder.clean.translator import Translator
 
     pair, into = Pair.parse(arguments.pair), language_code(arguments.into)
     if not into:

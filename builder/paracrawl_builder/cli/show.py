@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def print_rows(config: Config, batches: Iterable[Any], skip: int, count: int, full: bool) -> None:
-    from paracrawl_builder.views.columns import sentence_columns
+    from paracrawl_builder.output.columns import sentence_columns
 
     width = min(shutil.get_terminal_size().columns, 120)
     places = islice(((batch, row) for batch in batches for row in range(batch.num_rows)), skip, skip + count)
@@ -40,7 +40,10 @@ def print_rows(config: Config, batches: Iterable[Any], skip: int, count: int, fu
             lines += [(">", each) for each in (row[column] if isinstance(row[column], list) else [row[column]])]
             lines += [("|", line) for line in _context_lines(row.get(f"{language}_following"), True)]
             for label, (mark, text) in zip([language, *[""] * len(lines)], lines, strict=False):
-                indent = {"initial_indent": f"{label:4}{mark:2}", "subsequent_indent": f"{'':4}{mark:2}"}
+                indent: dict[str, Any] = {
+                    "initial_indent": f"{label:4}{mark:2}",
+                    "subsequent_indent": f"{'':4}{mark:2}",
+                }
                 print(textwrap.fill(printable(text or " "), max(width, 20), drop_whitespace=bool(text), **indent))
 
 

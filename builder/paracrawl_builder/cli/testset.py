@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from paracrawl_builder.testsets.run import add_testset
+    from paracrawl_builder.build.testset import add_testset
 
     pair, options = Pair.parse(arguments.pair), Options.from_arguments(arguments)
     entries = add_testset(arguments.files, pair, arguments.split, arguments.documents, options, arguments.out)

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xopen import xopen
 
+from paracrawl_builder.errors import OptionError
 from paracrawl_builder.files.batches import bytes_of
 from paracrawl_builder.files.commit import committed
 
@@ -28,6 +29,9 @@ def with_part(path: Path, part: str) -> Path:
 @contextmanager
 def text_files(paths: list[Path]) -> Iterator[list[IO[bytes]]]:
     """Compressed as their names say."""
+    for path in paths:
+        if path.exists() and not path.is_file():
+            raise OptionError(f"{path} is a folder or a device. Name a file.")
     with ExitStack() as commits:
         partials = [commits.enter_context(committed(path)) for path in paths]
         kinds = [suffix[1] if (suffix := _COMPRESSED.search(path.name)) else None for path in paths]

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -23,12 +23,14 @@ def partial_name(path: Path) -> Path:
 
 
 @contextmanager
-def committed(path: Path) -> Iterator[Path]:
-    """Yields a name to write a file or folder to. It becomes `path` only if the block succeeds."""
+def committed(path: Path, unless: Callable[[], object] = bool) -> Iterator[Path]:
+    """Yields a name to write a file or folder to. It becomes `path` only if the block succeeds, and not `unless`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = partial_name(path)
     try:
         yield partial
+        if unless():
+            return
         if partial.is_dir():
             old = _set_aside(path)
             partial.rename(path)
@@ -101,11 +103,11 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def claim(folder: Path, marker: str, kind: str) -> None:
+def claim(folder: Path, marker: str, kind: str, besides: Path | None = None) -> None:
     """Refuses a folder that holds visible files but not our marker: they are someone else's."""
     if folder.exists() and not folder.is_dir():
         raise OptionError(f"{folder} is a file, so it cannot be the {kind}")
-    others = sorted(path.name for path in folder.glob("[!.]*"))
+    others = sorted(path.name for path in folder.glob("[!.]*") if path != besides)
     if others and not (folder / marker).exists():
         raise OptionError(
             f"{folder} holds other files ({', '.join(others[:3])}{', ...' * (len(others) > 3)}) and is no {kind} "

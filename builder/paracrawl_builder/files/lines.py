@@ -59,9 +59,9 @@ def read_lines(
     source: Source, limit: int = MAX_LINE, threads: int = 1, progress: Progress | None = None
 ) -> Iterator[Lines]:
     """Holds one block and at most `limit` bytes of one line, which must be more than a block."""
-    number, unfinished, length = 0, bytearray(), 0
+    number, unfinished, length, bounds = 0, bytearray(), 0, np.zeros(0)
     for block in source.utf8_blocks(threads, progress):
-        bounds = np.flatnonzero(np.frombuffer(block, np.uint8) == 10) + 1
+        bounds = _line_ends(block, are_few=number > 0 and len(bounds) < len(block) >> 10)
         head = int(bounds[0]) if len(bounds) else len(block)
         length += head
         if length > HOPELESS_LINE:
@@ -82,6 +82,16 @@ def read_lines(
     if length:
         unfinished += b"\n"
         yield _single(number, unfinished, length > limit)
+
+
+def _line_ends(block: bytes, are_few: bool) -> np.ndarray:
+    """For lines as long as pages, a search for each end takes half the time of comparing every byte."""
+    if not are_few:
+        return np.flatnonzero(np.frombuffer(block, np.uint8) == 10) + 1
+    ends, end = [], 0
+    while end := block.find(10, end) + 1:
+        ends.append(end)
+    return np.array(ends, np.int64)
 
 
 def _single(number: int, line: bytearray, too_long: bool) -> Lines:

@@ -4,8 +4,9 @@ import codecs
 import io
 import json
 import os
+import stat
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 
@@ -40,6 +41,8 @@ class Source:
             else:
                 location = os.path.abspath(location)
                 status = os.stat(location)
+                if not stat.S_ISREG(status.st_mode):  # inputs are opened more than once, and a pipe would lose data
+                    raise InputError(f"{location} is a folder, a pipe or a device. Give a file.")
                 # ctime notices a rewrite that kept the size and restored the modification time.
                 size, stamp = status.st_size, [os.path.realpath(location), status.st_mtime_ns, status.st_ctime_ns]
         except FileNotFoundError:
@@ -52,31 +55,30 @@ class Source:
             from paracrawl_builder.files.remote import RemoteFile
 
             return io.BufferedReader(RemoteFile(self.location, self.size), RemoteFile.BLOCK)
-        if os.path.isdir(self.location):
-            raise InputError(f"{self.location} is a folder, not a file")
         # Opened by descriptor so that it has no name: xopen then goes by content, not by suffix.
         return open(os.open(self.location, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
 
     def blocks(self, threads: int = 1, progress: Progress | None = None) -> Iterator[bytes]:
         """The decompressed content. A cut-off or corrupt file raises InputError."""
         done = 0
-        with ExitStack() as stack:
-            raw = stack.enter_context(self.open_raw())
-            try:
-                for block in stack.enter_context(closing(decompressed(raw, threads))):
-                    done += len(block)
-                    if progress and self.size:
-                        progress(raw.tell() / self.size)
-                    yield block
-            except (ParaCrawlError, MemoryError):
+        with self.open_raw() as raw, closing(decompressed(raw, threads)) as blocks:
+            while (block := self._next(blocks, done)) is not None:
+                done += len(block)
+                if progress and self.size:
+                    progress(raw.tell() / self.size)
+                yield block
+        self.check_unchanged()
+
+    def _next(self, blocks: Iterator[bytes], done: int) -> bytes | None:
+        try:
+            return next(blocks, None)
+        except Exception as error:  # every codec has its own error types
+            if isinstance(error, (ParaCrawlError, MemoryError, RuntimeError)) or getattr(error, "errno", None):
                 raise
-            except Exception as error:  # every codec has its own error types
-                cause = "is cut off" if isinstance(error, EOFError) else f"is corrupt or cut off ({error})"
-                raise InputError(
-                    f"{self.location} {cause} after {done:,} bytes of content. Download or copy it again."
-                ) from error
-        if os.path.isfile(self.location) or is_remote(self.location):
-            self.check_unchanged()
+            cause = "is cut off" if isinstance(error, EOFError) else f"is corrupt or cut off ({error})"
+            raise InputError(
+                f"{self.location} {cause} after {done:,} bytes of content. Download or copy it again."
+            ) from error
 
     def utf8_blocks(self, threads: int = 1, progress: Progress | None = None) -> Iterator[bytes]:
         """As `blocks`, without a byte order mark and with UTF-16 or UTF-32 recoded. Other bytes pass as they are."""

@@ -52,7 +52,7 @@ class Judge:
         return cls(tuple(filters), saved)
 
     def __call__(self, source: pa.Array, target: pa.Array, reasons: np.ndarray) -> dict[str, np.ndarray]:
-        """Judges the pairs whose reason is still None, and gives those that fail one. Returns scores, NaN if unjudged."""
+        """Judges the pairs whose reason is still None, and gives those that fail one. Returns the scores."""
         scores = {}
         for each in self.filters:
             rows = np.flatnonzero(np.equal(reasons, np.array(None)))

@@ -1,5 +1,6 @@
 """Reading a dataset repository: one folder's listing, whole files, and byte ranges."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ def _cache_of(repo: str) -> Path:
 def list_folder(
     repo: str, revision: str | None, folders: list[str], other: str, token: Token
 ) -> tuple[str, dict[str, int], bool]:
-    """The commit, the sizes of the files in the first of `folders` that has any, and whether the file `other` exists."""
+    """The commit, the files' sizes in the first of `folders` that has any, and whether the file `other` exists."""
     api = HfApi(token=token)
     info = hub_call(repo, lambda: api.dataset_info(repo, revision=revision, timeout=30), attempts=4)
     commit = str(info.sha)
@@ -38,7 +39,7 @@ def list_folder(
 
     # Files are fetched by commit, which leaves the cache no note of what the branch was; offline, that is needed.
     if revision != commit and ".." not in (revision or ""):
-        with committed(_cache_of(repo) / "refs" / (revision or "main")) as partial:
+        with suppress(PermissionError), committed(_cache_of(repo) / "refs" / (revision or "main")) as partial:
             partial.write_text(commit)
     found: dict[str, int] = next(filter(None, (hub_call(repo, lambda f=f: sizes(f)) for f in folders)), {})  # type: ignore[misc]
     return commit, found, any(each.rfilename == other for each in info.siblings or ())

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, deque
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +31,20 @@ def block_size(number: int) -> int:
     return 4 << 20 << min(number // 32, 6)
 
 
-def index_tmx(tmx: Source, pair: Pair, first_units: int | None, folder: Path, scratch: Path, runner: Runner) -> Units:
-    if units := Units.load(folder):
-        return units
-    scratch.mkdir(parents=True, exist_ok=True)
-    # One thread inflates for about eight parsers.
-    threads = runner.budget.workers // 4 if runner.is_local else 1
-    blocks = runner.run(f"index {pair}", _tasks(tmx, pair, first_units, folder, scratch, threads), total=1)
-    return Units.save(folder, blocks)
+def index_all(
+    files: list[tuple[Source, Pair, Path]], first_units: int | None, scratch: Path, runner: Runner
+) -> list[Units]:
+    """Each TMX into its folder of the store, unless it is there already."""
+    found = {folder: Units.load(folder) for _, _, folder in files}
+    missing = [each for each in files if not found[each[2]]]
+    # One thread inflates for about four parsers.
+    threads = max(runner.budget.workers // 4, 1) if runner.is_local else 1
+    lists = (_tasks(tmx, pair, first_units, folder, scratch / folder.name, threads) for tmx, pair, folder in missing)
+    blocks = runner.run("index the TMX", chain.from_iterable(lists), total=len(missing))
+    remove(scratch)
+    return [
+        units or Units.save(folder, [b for b in blocks if b.folder.parent == folder]) for folder, units in found.items()
+    ]
 
 
 def check_units(units: Units, tmx: Source, pair: Pair, max_damaged: float) -> None:
@@ -56,6 +63,7 @@ def check_units(units: Units, tmx: Source, pair: Pair, max_damaged: float) -> No
 
 
 def _tasks(tmx: Source, pair: Pair, first: int | None, folder: Path, scratch: Path, threads: int) -> Iterator[Task]:
+    scratch.mkdir(parents=True, exist_ok=True)
     read = [0.0]
     envelope, chunks = read_tmx(tmx, threads, lambda share: read.__setitem__(0, share))
     if first:

@@ -160,18 +160,25 @@ def _sliced(data: bytes) -> pa.RecordBatch | None:
     opening = np.flatnonzero(~closes)
     starts, heads = tags[opening], words[tags[opening]]
 
-    def beginning(rows: np.ndarray, prefix: bytes, skip: int = 0) -> np.ndarray:
-        for offset in range(0, len(prefix), 8):
-            part = prefix[offset : offset + 8]
-            found = words[starts[rows] + (skip + offset)] if skip + offset else heads[rows]
-            rows = rows[found & np.uint64((1 << 8 * len(part)) - 1) == np.uint64(int.from_bytes(part, "little"))]
+    def fits(found: np.ndarray, part: bytes) -> np.ndarray:
+        return found & np.uint64((1 << 8 * len(part)) - 1) == np.uint64(int.from_bytes(part, "little"))
+
+    def narrowed(rows: np.ndarray, rest: bytes, offset: int) -> np.ndarray:
+        """Those of the tags that go on with these bytes."""
+        for first in range(0, len(rest) if len(rows) else 0, 8):
+            rows = rows[fits(words[starts[rows] + (offset + first)], rest[first : first + 8])]
         return rows
 
-    everything = np.arange(len(starts))
+    def beginning(prefix: bytes) -> np.ndarray:
+        return narrowed(np.flatnonzero(fits(heads, prefix[:8])), prefix[8:], 8)
+
     kinds, begin = np.zeros(len(starts), np.int8), starts.copy()
-    props, named = beginning(everything, b'<prop type="'), 0
-    found = [(beginning(everything, tag), kind, len(tag)) for tag, kind in _TAGS]
-    found += [(beginning(props, name + b'"', 12), kind, len(name) + 14) for name, kind in _PROPS.items()]
+    props, named = beginning(b'<prop type="'), 0
+    found = [(beginning(tag), kind, len(tag)) for tag, kind in _TAGS]
+    initials = text[starts[props] + 12]
+    found += [
+        (narrowed(props[initials == name[0]], name + b'"', 12), kind, len(name) + 14) for name, kind in _PROPS.items()
+    ]
     for number, (rows, kind, length) in enumerate(found):
         kinds[rows], begin[rows] = kind, starts[rows] + length
         named += len(rows) * (number < len(_TAGS))

@@ -1,5 +1,6 @@
 """The Parquet shards of one config, in a folder or on the Hub."""
 
+import io
 import json
 import os
 import re
@@ -7,18 +8,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from paracrawl_builder.errors import InputError, OptionError
 from paracrawl_builder.files.keys import digest
+from paracrawl_builder.files.parquet import read_shard
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.names import PUBLISHED_CONFIGS, PUBLISHED_REPO, SPLITS, Config
 from paracrawl_builder.output.entry import REPORT, Entry, from_report
 from paracrawl_builder.output.folder import OutFolder
-from paracrawl_builder.output.shards import read_shard
 
 _SHARD = re.compile(r"(\w+)-(\d+)-of-(\d+)(?:-\w+)?\.parquet")
 INSTEAD = (
@@ -37,7 +37,7 @@ class Shard:
     token: Token = field(default=None, repr=False)
 
     @contextmanager
-    def opened(self) -> Iterator[Path | IO[bytes]]:
+    def opened(self) -> Iterator[Path | io.RawIOBase]:
         try:
             if self.repo is None:
                 yield Path(self.path)

@@ -21,10 +21,10 @@ from paracrawl_builder.loading.prebuilt import Prebuilt, Shard, Token
 from paracrawl_builder.names import Config
 from paracrawl_builder.options import ROW_OPTIONS, Options
 from paracrawl_builder.options.contexts import Contexts
+from paracrawl_builder.output.columns import schema_of, sentence_columns
 from paracrawl_builder.output.folder import OutFolder
 from paracrawl_builder.shape.finish import Finish, check_lists
 from paracrawl_builder.shape.shaper import Shaper
-from paracrawl_builder.views.columns import schema_of, sentence_columns
 
 # These are left to the reader of regenerated rows too, so that each epoch can draw anew.
 _LATE_OPTIONS = ("draw", "epoch")
@@ -101,7 +101,9 @@ class PrebuiltRows:
 
     @property
     def licence(self) -> str | None:
-        return "cc0-1.0" if self._where is None else self._prebuilt.entry and self._prebuilt.entry.origin.licence
+        if self._where is None:
+            return "cc0-1.0"
+        return self._prebuilt.entry.origin.licence if self._prebuilt.entry else None
 
     @property
     def key(self) -> str:
@@ -159,6 +161,6 @@ def rows_of(
         return PrebuiltRows(config, keywords, cache, prebuilt, revision, token)
     if prebuilt is not None or revision:
         raise OptionError(
-            "prebuilt and revision name rows that are built; raw_dir, tmx, crawl and store regenerate them. Give one kind."
+            "prebuilt and revision name built rows; raw_dir, tmx, crawl and store regenerate them. Give one kind."
         )
     return RegeneratedRows(config, keywords, cache)

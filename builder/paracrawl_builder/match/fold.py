@@ -5,7 +5,6 @@ of quotes, dashes and look-alike letters, and whitespace that separates no words
 other punctuation stay.
 """
 
-import html
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from paracrawl_builder.files.xml import unescaped
 from paracrawl_builder.match.characters import (
     EDGE,
     FILLER,
@@ -123,7 +123,7 @@ def _word_around(text: bytes, position: int, lowest: int) -> tuple[int, int]:
 def _repaired(word: bytes) -> bytes:
     text = word.decode()
     for _ in range(3):
-        text = re.sub(r"&#?\w{1,31};", lambda entity: html.unescape(entity[0]), text)
+        text = unescaped(text)
     if re.search("[Â-ô]([^\0-\x7f]|$)", text):
         import ftfy  # slow to import, and seldom needed
 

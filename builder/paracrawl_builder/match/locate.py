@@ -47,8 +47,8 @@ def locate(pages: list[bytes], page_of: np.ndarray, sentences: list[bytes], meth
         more = more.take(np.flatnonzero(~is_among(more.sentence << 32 | more.start, known)))
         settled[hits.sentence] = settled[more.sentence] = True
         more = Hits.concatenate([more, _chopped(pages, page_of, sentences, np.flatnonzero(~settled))])
-        rows = zip(page_of[more.sentence].tolist(), *(each.tolist() for each in more[:3]), strict=True)
-        same = [pages[page][start:end] == sentences[n] for page, n, start, end in rows]
+        places = zip(page_of[more.sentence].tolist(), *(each.tolist() for each in more[:3]), strict=True)
+        same = [pages[page][start:end] == sentences[n] for page, n, start, end in places]
         hits, how = Hits.concatenate([hits, more]), np.append(how, np.where(same, Found.VERBATIM, Found.NORMALIZED))
     rows, rank = _ranked(page_of, hits)
     return Located(*hits.take(rows)[:3], how[rows], rank)

@@ -10,9 +10,11 @@ class Running(Group):
     title = "running"
 
     store: str | None = option(None, location, "keeps matched pages for later builds (OUT/.store)", metavar="DIR")
-    workers: int | None = option(None, whole(1), "tasks at once (every core that the memory allows)")
+    workers: int | None = option(
+        None, whole(1), "tasks at once (every core; 32 on a cluster), or fewer if the memory is too small"
+    )
     memory: int | None = option(
-        None, size, "for all processes together (4GB, or 0.5GB a worker if that is more)", metavar="SIZE"
+        None, size, "for all processes together (0.5GB a worker, 2GB on a cluster; at least 4GB)", metavar="SIZE"
     )
     engine: str = option("local", choice("local", "slurm", "dask"), "who runs the tasks")
     scheduler: str | None = option(None, text, "dask: the scheduler's address", metavar="ADDRESS")

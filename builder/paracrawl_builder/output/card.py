@@ -116,7 +116,7 @@ def _body(entries: list[Entry]) -> str:
         sections.append(f"```python\n{example}\n```\n\n`report.html` shows what was kept, and why the rest was not.")
     sections += [MARKERS] * bool(views & set(CONTEXT_VIEWS)) + [_section(entry) for entry in entries] + [LIMITS]
     sections.append(
-        f"## Citation\n\nPlease cite the sources of the data, and for the contexts:\n\n```bibtex\n{CONTEXT_CITATION}\n```"
+        f"## Citation\n\nCite the data's sources, and for the contexts:\n\n```bibtex\n{CONTEXT_CITATION}\n```"
     )
     return "\n\n".join(sections + [PARAGRAPH_CITATION] * ("paragraphs" in views))
 

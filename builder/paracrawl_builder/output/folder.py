@@ -21,11 +21,11 @@ from paracrawl_builder.files.commit import (
     remove_partials,
     write_json,
 )
+from paracrawl_builder.files.parquet import read_shard
 from paracrawl_builder.names import Config
 from paracrawl_builder.output.card import card
 from paracrawl_builder.output.entry import REPORT, Entry, Origin, columns_of, from_report, merged, to_report
 from paracrawl_builder.output.report_page import report_page
-from paracrawl_builder.output.shards import read_shard
 from paracrawl_builder.tasks.tally import Tally
 
 CARD, PAGE = "README.md", "report.html"
@@ -37,9 +37,9 @@ class OutFolder:
     path: Path
 
     @contextmanager
-    def opened(self) -> Iterator["OutFolder"]:
+    def opened(self, store: Path) -> Iterator["OutFolder"]:
         """Holds the lock. Finished tasks' shards stay after a failure, for the next run, and go after success."""
-        claim(self.path, REPORT, "dataset folder")
+        claim(self.path, REPORT, "dataset folder", besides=store)
         self.entries()
         with locked(self.path):
             remove_partials(self.path)

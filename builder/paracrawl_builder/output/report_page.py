@@ -8,12 +8,11 @@ from lxml import etree
 from lxml.builder import E
 
 from paracrawl_builder.names import LINE_BREAK, Config
+from paracrawl_builder.output.columns import sentence_columns
 from paracrawl_builder.output.entry import Entry
+from paracrawl_builder.output.funnel import COLLECTION, CONTEXTS, HOST, REASONS, SIDE, TOKENS
 from paracrawl_builder.output.summary import funnels, title_of
-from paracrawl_builder.render.funnel import COLLECTION, CONTEXTS, HOST, SIDE, TOKENS
-from paracrawl_builder.render.spans import REASONS
 from paracrawl_builder.tasks.tally import KEPT, Tally
-from paracrawl_builder.views.columns import sentence_columns
 
 STYLE = """
 :root { color-scheme: light dark; --line: #8884; --kept: #2a8a68; --lost: #d08a2e }

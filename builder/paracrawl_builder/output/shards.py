@@ -1,8 +1,6 @@
-"""The one writer of Parquet, and its reader."""
+"""The one writer of Parquet."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,16 +19,6 @@ def shard_count(size: float) -> int:
     return min(1 << round(wanted).bit_length() - 1 if wanted < 16 else -(-round(wanted) // 8) * 8, MOST_SHARDS)
 
 
-def read_shard(file: Path | IO[bytes], columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
-    """Batches of about ROW_GROUP bytes, read as they are asked for, whatever the size of the file's own groups."""
-    # Arrow's read-ahead and threads make memory grow with the file, and can hang a process at exit.
-    with pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20) as parquet:
-        for number in range(parquet.num_row_groups):
-            group = parquet.metadata.row_group(number)
-            rows = max(group.num_rows * 2 * ROW_GROUP // max(group.total_byte_size, 1), 1)
-            yield from parquet.iter_batches(min(rows, 1 << 16), [number], columns, use_threads=False)
-
-
 class ShardWriter:
     """Writes `NAME.parquet` into a folder, unless it gets no rows, and counts them as kept."""
 
@@ -44,7 +32,8 @@ class ShardWriter:
         for reason, count in reasons.items():
             self._tally.count(self._ledger, reason, count)
 
-    def write(self, batch: pa.RecordBatch) -> None:
+    def write(self, batch: pa.RecordBatch, lost: dict[str, int] | None = None) -> None:
+        self.drop(lost or {})
         size = batch.nbytes
         if size > 2 * ROW_GROUP and batch.num_rows > 1:
             half = batch.num_rows // 2

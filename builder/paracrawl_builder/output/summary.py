@@ -4,8 +4,8 @@ from collections import Counter
 
 from paracrawl_builder.index.tmx_units import LANGUAGES, UNITS
 from paracrawl_builder.output.entry import Entry
+from paracrawl_builder.output.funnel import COLLECTION, CONTEXTS, HOST, SIDE, TOKENS
 from paracrawl_builder.output.shards import ROWS
-from paracrawl_builder.render.funnel import COLLECTION, CONTEXTS, HOST, SIDE, TOKENS
 from paracrawl_builder.tasks.tally import KEPT, Ledger, Tally
 
 Funnel = list[tuple[str, int]]

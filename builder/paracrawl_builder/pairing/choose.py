@@ -5,8 +5,9 @@ import pyarrow as pa
 
 from paracrawl_builder.files.batches import group_bounds
 from paracrawl_builder.index.tmx_units import SIDES
+from paracrawl_builder.output.funnel import Outcome
 from paracrawl_builder.pairing.links import Links
-from paracrawl_builder.render.spans import Outcome, outcomes_of
+from paracrawl_builder.render.spans import outcomes_of
 from paracrawl_builder.shape.block_lists import blocked_urls
 from paracrawl_builder.store.pages import Found
 from paracrawl_builder.tasks.shuffle import RunWriter

@@ -68,7 +68,7 @@ class Links:
             return None
         rows = pa.concat_batches(found)
         rows = rows.take(np.lexsort((rows["place"].to_numpy(), _visits(rows))))
-        first, last = (np.searchsorted(_visits(rows), wanted, edge) for edge in ("left", "right"))  # type: ignore[call-overload]
+        first, last = (np.searchsorted(_visits(rows), wanted, edge) for edge in ("left", "right"))
         return _Placed(rows, first, np.minimum(last - first, MOST_VERSIONS))
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -84,11 +84,11 @@ class BenchmarkSentences:
         sentences = [groups[name].flatten() for name in ("first", "second")]
         needles = [values_of(each) for each in sentences]
         places: list[list[int]] = [[], []]
-        for document, (low, high) in zip(key[starts[:-1]].tolist(), zip(bounds, bounds[1:], strict=False), strict=True):
-            for side, found in enumerate(
+        for document, (low, high) in zip(key[starts[:-1]].tolist(), pairwise(bounds), strict=True):
+            for number, found in enumerate(
                 _best_places(versions.get(document, []), [each[low:high] for each in needles])
             ):
-                places[side] += found
+                places[number] += found
         arrays = [np.array(each, np.int64).reshape(-1, 3).T for each in places]
         lengths = [numbers_of(pc.binary_length(each)) for each in sentences]
         worst, empty = np.minimum(arrays[0][0], arrays[1][0]), np.minimum(*lengths) == 0
@@ -147,7 +147,7 @@ def _fields(
     texts = lines.strings()
     split = pc.split_pattern(texts, "\t", max_splits=count)
     whole = numbers_of(pc.list_value_length(split).fill_null(0)) >= count
-    for row in np.flatnonzero(~whole):
+    for row in np.flatnonzero(~whole).tolist():
         if lines.too_long or bytes(lines.view(row)).strip():
             tally.damaged(ledger, MALFORMED, f"{file.label}, line {lines.first + row + 1:,}")
     rows = np.flatnonzero(whole)

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
 from paracrawl_builder.files.batches import bounds_of, bytes_of, stretches, with_columns
+from paracrawl_builder.output.funnel import Outcome
 from paracrawl_builder.render.site_boilerplate import repeated_lines
-from paracrawl_builder.render.spans import TEXT_FILE, Outcome, choose, outcomes_of
+from paracrawl_builder.render.spans import TEXT_FILE, choose, outcomes_of
 from paracrawl_builder.render.windows import MAX_CONTEXT, stretches_of, windows_in, without_lines
 from paracrawl_builder.shape.block_lists import blocked_urls
 from paracrawl_builder.store.pages import MatchedPart

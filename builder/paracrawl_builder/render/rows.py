@@ -15,9 +15,18 @@ from paracrawl_builder.filters.duplicates import DUPLICATE
 from paracrawl_builder.filters.judge import Judge
 from paracrawl_builder.index.tmx_units import SIDES
 from paracrawl_builder.names import SEPARATOR, Config
+from paracrawl_builder.output.funnel import (
+    COLLECTION,
+    CONTEXTS,
+    HOST,
+    REASONS,
+    TOKENS,
+    Outcome,
+    count_outcomes,
+    count_sizes,
+)
 from paracrawl_builder.output.shards import ROW_GROUP, ShardWriter
-from paracrawl_builder.render.funnel import COLLECTION, CONTEXTS, HOST, TOKENS, count_outcomes, count_sizes
-from paracrawl_builder.render.spans import REASONS, Outcome, Texts, choose, within_size
+from paracrawl_builder.render.spans import Texts, choose, within_size
 from paracrawl_builder.shape.finish import Finish
 from paracrawl_builder.store.units import UnitRange
 from paracrawl_builder.tasks.shuffle import Runs, in_step
@@ -91,7 +100,7 @@ def render_shard(job: Job, units: UnitRange, rendering: Rendering) -> None:
             for rows, columns in _columns(batch, sides, np.any(wanted, axis=0), links, texts, rendering):
                 for view, writer, mask in zip(rendering.views, writers, wanted, strict=True):
                     made = pa.record_batch([columns[name] for name in view.schema.names], schema=view.schema)
-                    view.finish.write(made if mask[rows].all() else made.filter(mask[rows]), writer)
+                    writer.write(*view.finish(made if mask[rows].all() else made.filter(mask[rows])))
             job.progress((first - units.start) / (units.end - units.start))
 
 
@@ -145,7 +154,8 @@ def _wanted(
         wanted.append(outcomes == Outcome.KEPT)
     if not (links or duplicates or rendering.judge.filters or rendering.min_bicleaner):
         return wanted
-    reasons = np.where(np.any(wanted, axis=0), None, "").astype(object)
+    reasons = np.full(units.num_rows, None)
+    reasons[~np.any(wanted, axis=0)] = "not judged"
     if rendering.min_bicleaner:
         reasons[~(numbers_of(units["score"]) >= np.float32(rendering.min_bicleaner))] = LOW_BICLEANER
     if duplicates:

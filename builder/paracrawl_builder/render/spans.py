@@ -10,35 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from paracrawl_builder.files.batches import bounds_of, group_bounds, ranks_within
+from paracrawl_builder.output.funnel import Outcome
 from paracrawl_builder.store.pages import Found
 
 TEXT_FILE = "text"
 MAX_JOINED = 32 << 20  # bytes of all contexts of one sentence
-
-
-class Outcome:
-    """How far one side of a unit came. The furthest that it came on any page is the one reported."""
-
-    NO_URL = 0
-    NOT_IN_CRAWL = 1
-    PAGE_DAMAGED = 2
-    NOT_ON_PAGE = 3
-    NOTHING_BEFORE = 4
-    TOO_LONG = 5
-    FILTERED = 6
-    KEPT = 7
-
-
-REASONS = (
-    "no URL",
-    "page not in the crawl",
-    "page damaged",
-    "sentence not on the page",
-    "nothing before it",
-    "context too long",
-    "filtered",
-    "kept",
-)
 
 
 def outcomes_of(found: np.ndarray, start: np.ndarray) -> np.ndarray:

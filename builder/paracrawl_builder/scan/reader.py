@@ -19,7 +19,7 @@ from paracrawl_builder.scan.layout import CrawlFile
 from paracrawl_builder.scan.records import MAX_PAGE_LINE, PAGE_DAMAGE, DamagedPage, page_in
 from paracrawl_builder.store.pages import PAGE_SCHEMA
 from paracrawl_builder.tasks.shuffle import Runs
-from paracrawl_builder.tasks.tally import KEPT, Tally
+from paracrawl_builder.tasks.tally import KEPT
 from paracrawl_builder.tasks.task import Done, Job
 
 PAGES, CRAWL_LINES = "pages", "crawl lines"  # ledgers, with the crawl file's collection and language
@@ -154,7 +154,9 @@ class _PageWriter(ExitStack):
             for number, page in enumerate(pages):
                 if not _is_utf8(page):
                     self._note(REPAIRED, self._lines[number])
-                    pages[number] = b"".join(text.encode() for text in codecs.iterdecode(_pieces(page), "utf-8", "ignore"))
+                    pages[number] = b"".join(
+                        text.encode() for text in codecs.iterdecode(_pieces(page), "utf-8", "ignore")
+                    )
         return pages
 
     def _urls_of(self, lines: np.ndarray) -> pa.Array:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from paracrawl_builder.options import Options
-from paracrawl_builder.output.shards import ShardWriter
 from paracrawl_builder.shape.block_lists import blocked_texts, blocked_urls
+from paracrawl_builder.shape.leaks import HOLDS_TEST_SENTENCE, holds_test_sentence, load_tests
 from paracrawl_builder.shape.shaper import Shaper
-from paracrawl_builder.testsets.overlap import HOLDS_TEST_SENTENCE, holds_test_sentence, load_tests
 
 
 def check_lists(options: Options) -> None:
@@ -40,8 +39,3 @@ class Finish:
             batch, more = self.shaper(batch, epoch)
             lost |= more
         return batch, lost
-
-    def write(self, batch: pa.RecordBatch, writer: ShardWriter) -> None:
-        batch, lost = self(batch)
-        writer.drop(lost)
-        writer.write(batch)

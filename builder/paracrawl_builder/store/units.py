@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +89,6 @@ class Units:
         cuts = sorted({0, len(batches), *np.searchsorted(bounds, np.arange(1, count) * bounds[-1] / count).tolist()})
         return [
             UnitRange(int(bounds[first]), int(bounds[last]), tuple(batches[first:last]))
-            for first, last in zip(cuts, cuts[1:], strict=False)
+            for first, last in pairwise(cuts)
             if bounds[last] > bounds[first]
         ]

@@ -11,7 +11,7 @@ MB = 1_000_000
 PROCESS = 130 * MB  # an interpreter with NumPy, Arrow and lxml loaded
 LEAST_WORKER = 420 * MB  # that, and room for the largest record allowed
 DEFAULT_MEMORY, DEFAULT_WORKER = 4000 * MB, 500 * MB
-DEFAULT_CLUSTER_WORKERS, DEFAULT_CLUSTER_WORKER = 32, 4000 * MB
+DEFAULT_CLUSTER_WORKERS, DEFAULT_CLUSTER_WORKER = 32, 2000 * MB
 SMALLEST_TASK = 8 * MB
 MOST_TASKS = 4000  # past that, each task works through its share in turns
 
@@ -24,7 +24,7 @@ class Budget:
 
     @classmethod
     def of(cls, running: Running) -> "Budget":
-        if running.engine == "slurm":
+        if running.engine != "local":
             workers, each = running.workers or DEFAULT_CLUSTER_WORKERS, DEFAULT_CLUSTER_WORKER
         else:
             cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,5 +1,6 @@
 """Runs lists of tasks on an engine, skipping those that are done."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from types import TracebackType
@@ -15,6 +16,10 @@ from paracrawl_builder.tasks.engines.local import LocalEngine, in_this_process
 from paracrawl_builder.tasks.task import Done, Task
 
 BAR = "{desc:<22}{percentage:3.0f}%|{bar:30}| {elapsed}<{remaining}"
+
+
+class _Bar(tqdm):
+    monitor_interval = 0  # its thread would be running when workers are forked
 
 
 class Engine(Protocol):
@@ -86,17 +91,26 @@ class Runner:
                     waiting[task.folder] = task
                     yield task
 
-        with tqdm(total=1.0, desc=label, bar_format=BAR, disable=not (self._progress and total)) as bar:
+        with _Bar(
+            total=1.0,
+            desc=label,
+            bar_format=BAR,
+            mininterval=0.2 if sys.stderr.isatty() else 30,
+            disable=not (self._progress and total),
+        ) as bar:
+
+            def show(running: bool = True) -> None:
+                some = list(waiting.values())[:256] if running and not bar.disable else ()
+                partly = sum(each.weight * each.progress() for each in some)
+                bar.update(max(0, min((finished + partly) / (total or 1), 0.99) - bar.n))
+
             try:
-                execute = in_this_process if alone and self.is_local else self._engine.execute
-                for task in execute(unfinished()):
-                    partly = 0.0
+                here = alone and self.is_local
+                for task in in_this_process(unfinished(), show) if here else self._engine.execute(unfinished()):
                     if task:
                         results[task.folder] = _result(task)
                         finished += waiting.pop(task.folder).weight
-                    elif not bar.disable:
-                        partly = sum(each.weight * each.progress() for each in list(waiting.values())[:256])
-                    bar.update(max(0, min((finished + partly) / (total or 1), 0.999) - bar.n))
+                    show(running=not task)
             except BaseException:
                 self._engine.close()
                 for folder in swept:

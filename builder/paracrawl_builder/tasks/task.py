@@ -17,8 +17,8 @@ PROGRESS = "progress"
 class Job:
     """What a task's function gets first: where to write, and what to count in."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.tally = folder, Tally()
+    def __init__(self, folder: Path, report: Callable[[], None] | None = None) -> None:
+        self.folder, self.tally, self._report = folder, Tally(), report
         self._reported = time.monotonic()
 
     def progress(self, share: float) -> None:
@@ -26,6 +26,8 @@ class Job:
         if time.monotonic() - self._reported > 1:
             self._reported = time.monotonic()
             (self.folder / PROGRESS).write_text(f"{share:.4f}")
+            if self._report:
+                self._report()
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,13 @@ class Task:
     arguments: tuple[Any, ...] = ()
     weight: float = 1  # its share of the progress bar
 
-    def run(self) -> None:
-        if Done.load(self.folder):  # by a job that outlived an earlier build, or an engine's retry
+    def run(self, report: Callable[[], None] | None = None) -> None:
+        # A job that outlived an earlier build, or an engine's retry, may finish first. Its files may be in use then.
+        if Done.load(self.folder):
             return
-        with committed(self.folder) as partial:
+        with committed(self.folder, unless=lambda: Done.load(self.folder)) as partial:
             partial.mkdir()
-            job = Job(partial)
+            job = Job(partial, report)
             value = self.function(job, *self.arguments)
             (partial / PROGRESS).unlink(missing_ok=True)
             sizes = {path.relative_to(partial).as_posix(): path.stat().st_size for path in _files(partial)}

@@ -1,1 +1,1 @@
-"""Test sets: reading them, giving them contexts, and keeping them out of training data."""
+"""Reading test sets, and giving their sentences contexts."""

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from paracrawl_builder.clean.columns import header_columns
-from paracrawl_builder.clean.inputs import stem_and_suffix
+from paracrawl_builder.bitext.columns import header_columns
+from paracrawl_builder.bitext.inputs import stem_and_suffix
+from paracrawl_builder.bitext.running_context import preceding
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.lines import text_lines
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.names import Pair, language_code, short_code
-from paracrawl_builder.shape.running_context import preceding
 from paracrawl_builder.testsets.formats import Text, contrastive_examples, format_of, sgml_texts, xml_texts
 
 
@@ -32,7 +32,8 @@ def read_testset(sources: list[Source], pair: Pair, window: int, documents: Path
         if set(kinds) != {"json"}:
             raise InputError("A contrastive set has more columns than other test sets: convert it on its own")
         return _contrastive(sources, pair, window, documents)
-    rows, by_id = TestRows(), defaultdict(dict)
+    rows = TestRows()
+    by_id: dict[tuple[str | None, str], dict[str | None, Text]] = defaultdict(dict)
     for source, kind in zip(sources, kinds, strict=True):
         texts = _tsv_texts(source, pair) if kind == "lines" else (xml_texts if kind == "xml" else sgml_texts)(source)
         for text in texts:

@@ -10,7 +10,7 @@ from typing import Any
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.lines import text_lines
 from paracrawl_builder.files.source import Source
-from paracrawl_builder.files.xml import local_name, records, text_of
+from paracrawl_builder.files.xml import local_name, records, text_of, unescaped
 
 MAX_SIZE = 256 << 20  # test sets are held in memory
 _ATTRIBUTES = r"""((?:\s+[\w:-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s<>"']+))*)\s*"""
@@ -86,11 +86,6 @@ def sgml_texts(source: Source) -> Iterator[Text]:
         new_paragraph |= name != "seg"
     if text or opened or not re.search(r"(?i)</(src|ref|tst)set\s*>", content[-200:]):
         raise InputError(f"{source.location} is cut off: it does not end with the closing tag of its set")
-
-
-def unescaped(text: str) -> str:
-    """Only entities that end with a semicolon: `R&D` and `&copy=1` are text."""
-    return re.sub(r"&#?\w{1,31};", lambda entity: html.unescape(entity[0]), text)
 
 
 def contrastive_examples(source: Source) -> list[dict[str, Any]]:

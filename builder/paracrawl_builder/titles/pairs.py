@@ -35,7 +35,9 @@ def title_pairs(
     required = [_categories(files) for files in (options.only_categories_l1, options.only_categories_l2)]
     by_category = any(each is not None for each in excluded + required)
     scripts = [_script(tag) for tag in tags]
-    foreign = scripts[::-1] if options.check_unicode_range and scripts[0] != scripts[1] else [(), ()]
+    foreign: list[tuple[str, ...]] = (
+        scripts[::-1] if options.check_unicode_range and scripts[0] != scripts[1] else [(), ()]
+    )
     for line, *sides in read_entries(source, tags, {*kinds, *["categories"] * by_category}, progress):
         names = [list(dict.fromkeys(name for kind in kinds for name in side.get(kind, ()))) for side in sides]
         if not all(side.get("entry") for side in sides) or len(names[0]) * len(names[1]) > MOST_PAIRS:

@@ -9,6 +9,7 @@ from paracrawl_builder.filters.duplicates import find_duplicates, fingerprints
 from paracrawl_builder.index.tmx_units import SIDES
 from paracrawl_builder.names import Config
 from paracrawl_builder.options import Options
+from paracrawl_builder.output.columns import schema_of
 from paracrawl_builder.output.shards import ROWS, shard_count
 from paracrawl_builder.pairing.choose import choose_links
 from paracrawl_builder.pairing.links import Links
@@ -24,7 +25,6 @@ from paracrawl_builder.store.units import UnitRange
 from paracrawl_builder.tasks.shuffle import Runs, RunWriter
 from paracrawl_builder.tasks.tally import Tally
 from paracrawl_builder.tasks.task import Done, Job, Task
-from paracrawl_builder.views.columns import schema_of
 from paracrawl_builder.views.work import Rendered, Work, shards_of
 
 # Bytes of pages past which the page cache cannot be counted on to serve reads at random.

@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paracrawl_builder.files.batches import numbers_of, regrouped
+from paracrawl_builder.files.parquet import read_shard
 from paracrawl_builder.names import Config
 from paracrawl_builder.options import Options
-from paracrawl_builder.output.shards import ROWS, ShardWriter, read_shard, shard_count
+from paracrawl_builder.output.columns import by_language, schema_of
+from paracrawl_builder.output.shards import ROWS, ShardWriter, shard_count
 from paracrawl_builder.paragraphs.documents import documents
 from paracrawl_builder.paragraphs.extract import SENTENCE_PAIRS, parallel_paragraphs
 from paracrawl_builder.paragraphs.rules import CLEANING, cleaned, without_repeats, words
@@ -21,7 +23,6 @@ from paracrawl_builder.tasks.runner import Runner
 from paracrawl_builder.tasks.shuffle import Runs, RunWriter, key_ranges
 from paracrawl_builder.tasks.tally import KEPT, Tally
 from paracrawl_builder.tasks.task import Job, Task
-from paracrawl_builder.views.columns import by_language, schema_of
 from paracrawl_builder.views.work import Rendered, Work, shards_of
 
 LENGTHS = {"1": 1, "2": 2, "3": 3, "4": 4, "5 to 10": 10, "over 10": 2**31}  # the rows of the paper's Table 3
@@ -76,7 +77,7 @@ def _clean(job: Job, runs: Runs, start: int, end: int, config: Config, options: 
         for batch in runs.read(start, end, limit // 4, ordered=False):
             batch = cleaned(batch, config.pair, options.paragraphs, job.tally)
             job.tally.count(SENTENCE_PAIRS, KEPT, len(batch["source"].flatten()))
-            finish.write(by_language(batch, config, schema), writer)
+            writer.write(*finish(by_language(batch, config, schema)))
 
 
 def _documents(
@@ -85,7 +86,7 @@ def _documents(
     finish, schema = Finish(Shaper(config, options), options.filters.exclude_tests), schema_of(config, options)
     with ShardWriter(job.folder, config.view, job.tally) as writer:
         for batch in sentences.read(job, start, end, limit):
-            finish.write(by_language(documents(batch, options.documents.runs, job.tally), config, schema), writer)
+            writer.write(*finish(by_language(documents(batch, options.documents.runs, job.tally), config, schema)))
 
 
 def paper_tables(rendered: Rendered, scratch: Path, runner: Runner) -> dict[str, Any]:

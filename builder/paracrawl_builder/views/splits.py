@@ -16,10 +16,11 @@ import pyarrow.compute as pc
 
 from paracrawl_builder.errors import OptionError
 from paracrawl_builder.files.batches import hashes_of, is_among, lists_of, numbers_of, ranks_within, with_columns
+from paracrawl_builder.files.parquet import read_shard
 from paracrawl_builder.index.urls import hosts_of, normalized, url_keys
 from paracrawl_builder.names import SPLITS, Config
 from paracrawl_builder.options import Options
-from paracrawl_builder.output.shards import ROWS, ShardWriter, read_shard
+from paracrawl_builder.output.shards import ROWS, ShardWriter
 from paracrawl_builder.tasks.shuffle import mixed
 from paracrawl_builder.tasks.tally import KEPT, Tally
 from paracrawl_builder.tasks.task import Done, Job, Task

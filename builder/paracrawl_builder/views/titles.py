@@ -8,13 +8,13 @@ import pyarrow as pa
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.names import Config, language_code
 from paracrawl_builder.options import Options
+from paracrawl_builder.output.columns import sentence_rows
 from paracrawl_builder.output.shards import ROWS, ShardWriter
 from paracrawl_builder.shape.finish import Finish
 from paracrawl_builder.shape.shaper import Shaper
 from paracrawl_builder.tasks.task import Job, Task
 from paracrawl_builder.titles.pairs import title_pairs
 from paracrawl_builder.titles.reader import language_tags
-from paracrawl_builder.views.columns import sentence_rows
 from paracrawl_builder.views.work import Rendered, Work
 
 BATCH, BATCHES_IN_SHARD = 50_000, 100
@@ -33,7 +33,7 @@ def _convert(job: Job, source: Source, config: Config, options: Options) -> None
     for number, first in enumerate(batches):
         with ShardWriter(job.folder, f"{number:05}", job.tally, (ROWS, config.view)) as writer:
             for batch in chain([first], islice(batches, BATCHES_IN_SHARD - 1)):
-                finish.write(batch, writer)
+                writer.write(*finish(batch))
 
 
 def _batches(job: Job, source: Source, config: Config, options: Options) -> Iterator[pa.RecordBatch]:

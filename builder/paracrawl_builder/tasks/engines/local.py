@@ -8,7 +8,7 @@ import platform
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
@@ -20,9 +20,9 @@ from paracrawl_builder.tasks.engines.futures import feed
 from paracrawl_builder.tasks.task import Task
 
 
-def in_this_process(tasks: Iterable[Task]) -> Iterator[Task | None]:
+def in_this_process(tasks: Iterable[Task], report: Callable[[], None] | None = None) -> Iterator[Task | None]:
     for task in tasks:
-        task.run()
+        task.run(report)
         yield task
 
 

@@ -15,6 +15,7 @@ from paracrawl_builder.tasks.task import Done, Task
 
 MAX_ARRAY = 1000  # Slurm's default MaxArraySize
 ATTEMPTS = 3
+MOST_SILENCES = 60  # of squeue, in a row
 
 
 class SlurmEngine:
@@ -32,6 +33,7 @@ class SlurmEngine:
             "array_parallelism": budget.workers,
         }
         self._array: str | None = None
+        self._silences = 0
 
     def execute(self, tasks: Iterable[Task]) -> Iterator[Task | None]:
         left = list(tasks)
@@ -72,6 +74,9 @@ class SlurmEngine:
         # submitit asks sacct, which fails on clusters without accounting: a lost job would be awaited for ever.
         command = ["squeue", "--noheader", "--format=%F", f"--user={getpass.getuser()}"]
         answer = subprocess.run(command, capture_output=True, text=True, check=False)
+        self._silences = self._silences + 1 if answer.returncode else 0
+        if self._silences > MOST_SILENCES:
+            raise RunError(f"squeue keeps failing: {answer.stderr.strip()}. Run the same command again to go on.")
         return answer.returncode != 0 or self._array in answer.stdout.split()
 
     def close(self) -> None:
@@ -92,5 +97,6 @@ def _run_all(tasks: list[Task]) -> Exception | None:
 
 def _raise_failure(jobs: list[Any]) -> None:
     for job in jobs:
-        if job.paths.result_pickle.exists() and (error := job.exception() or job.result()):
+        # A job that failed in any other way, at its time limit say, is tried again.
+        if job.paths.result_pickle.exists() and not job.exception() and (error := job.result()):
             raise error

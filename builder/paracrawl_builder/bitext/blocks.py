@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from paracrawl_builder.clean.inputs import Input
-from paracrawl_builder.clean.readers import DAMAGE, Reading
+from paracrawl_builder.bitext.inputs import Input
+from paracrawl_builder.bitext.readers import DAMAGE, Reading
 from paracrawl_builder.files.batches import batch_writer, read_batches
 from paracrawl_builder.index.tmx_units import SIDES
 from paracrawl_builder.names import Pair

@@ -13,17 +13,17 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paracrawl_builder.clean.columns import choose_columns, header_columns
-from paracrawl_builder.clean.inputs import Input, stem_and_suffix
+from paracrawl_builder.bitext.columns import choose_columns, header_columns
+from paracrawl_builder.bitext.inputs import Input, stem_and_suffix
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.batches import numbers_of
 from paracrawl_builder.files.lines import MAX_LINE, Lines, read_lines
+from paracrawl_builder.files.parquet import read_shard
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.index.tmx_chunks import read_tmx
 from paracrawl_builder.index.tmx_units import DAMAGE as TMX_DAMAGE
 from paracrawl_builder.index.tmx_units import LANGUAGES, LONG_SEGMENT, MAX_SEGMENT, SIDES, UNITS, UnitParser
 from paracrawl_builder.names import Pair, language_code
-from paracrawl_builder.output.shards import read_shard
 from paracrawl_builder.tasks.tally import KEPT, Tally
 
 SOURCE = "source"  # the ledger, with the input's name

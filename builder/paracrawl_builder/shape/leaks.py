@@ -1,10 +1,8 @@
 """Finding rows that hold a test sentence, whatever its quotes, spacing and line breaks."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -31,8 +29,6 @@ class Tests:
 
 
 def load_tests(locations: tuple[str, ...]) -> Tests:
-    for location in filter(os.path.isdir, locations):
-        raise InputError(f"{Path(location)} is a folder: give the test set's own files")
     return _tests(tuple(map(Source.at, locations)))
 
 

@@ -10,11 +10,11 @@ from paracrawl_builder.build.session import session
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.names import CONTEXT_SIDES, Config, Pair
 from paracrawl_builder.options import Options
+from paracrawl_builder.output.columns import NUMBER, TEXT, schema_of
 from paracrawl_builder.output.entry import Entry
 from paracrawl_builder.output.shards import ShardWriter
 from paracrawl_builder.tasks.tally import Tally
 from paracrawl_builder.testsets.convert import read_testset
-from paracrawl_builder.views.columns import NUMBER, TEXT, schema_of
 from paracrawl_builder.views.work import Rendered
 
 _EXTRAS = {"document_id": TEXT, "segment_id": NUMBER, "antecedent_distance": NUMBER}

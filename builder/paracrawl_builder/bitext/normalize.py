@@ -6,7 +6,7 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paracrawl_builder.testsets.formats import unescaped
+from paracrawl_builder.files.xml import unescaped
 
 _SPACE = re.compile("[ \t\n\r\x0b\x0c\x1c-\x1f\x85\u2028\u2029]+")
 # Not the joiners, direction marks and zero-width space that Indic, Arabic and Thai text need.

@@ -34,8 +34,8 @@ def bifixed(program: str, pair: Pair, source: pa.Array, target: pa.Array) -> tup
             "-q",
             "--ignore_duplicates",
             "--ignore_segmentation",
-            given,
-            made,
+            str(given),
+            str(made),
             *map(short_code, pair.languages),
         ]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)

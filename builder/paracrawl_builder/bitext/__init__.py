@@ -1,0 +1,1 @@
+"""Sentence pairs that come without pages: reading them from many formats, and changing their text."""
