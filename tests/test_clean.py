@@ -113,7 +113,7 @@ def test_drops_are_counted_by_source_and_reason_and_can_be_kept(clean, out, tmp_
     )
     assert "b.tsv, line 4: not UTF-8" in entry(out, CONFIG)["counts"]["damage"]
     rejected = pq.read_table(out / "rejected/eng-deu").to_pylist()
-    assert [(row["reason"], row["language_rank"] is None) for row in rejected] == list(
+    assert [(row["reason"], row["other_language_lead"] is None) for row in rejected] == list(
         zip(reasons, [True, True, False], strict=True)
     )
     loaded = load_dataset(CONFIG, prebuilt=out, split="train", cache_dir=tmp_path / "cache")

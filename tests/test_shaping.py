@@ -54,7 +54,8 @@ def test_windows_count_tokens_or_lines(shaped):
 
 
 def test_boilerplate_goes_and_prose_stays(shaped):
-    page = "Home\nOur boats & ferries\n12°C/54°F\nThe trip takes an hour.\nDE\nShe said: “Come aboard!”\n船は九時に出発します。\n首页\nAnd so, "
+    page = "Home\nOur boats & ferries\n12°C/54°F\nThe trip takes an hour.\nDE\nShe said: “Come aboard!”"
+    page += "\n船は九時に出発します。\n首页\nAnd so, "
     kept = (
         "The trip takes an hour. <docline> She said: “Come aboard!” <docline> 船は九時に出発します。 <docline> And so,"
     )
@@ -70,7 +71,8 @@ def test_contacts_are_masked_and_other_numbers_are_not(shaped):
         "01 23 45 67 89",
         "+7 (495) 123-45-67",
     ]
-    others = "On 01.02.2024 or 2024-02-01, 08.00 - 17.00, pay 1 234 567,89 for ISBN 978-3-16-148410-0 in 1990-2005 at 0.00012345 or 192.168.100.200"
+    others = "On 01.02.2024 or 2024-02-01, 08.00 - 17.00, pay 1 234 567,89 for ISBN 978-3-16-148410-0"
+    others += " in 1990-2005 at 0.00012345 or 192.168.100.200"
     page = f"{' or '.join(contacts)}\nTel.: 5 98 50 12, jö.b+x@mail.example.org.\n{others}\n"
     masked = f"{' or '.join(['<phone>'] * 6)} <docline> Tel.: <phone>, <email>. <docline> {others} <docline>"
     assert shaped(page, "--mask-contacts") == masked

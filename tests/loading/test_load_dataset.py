@@ -118,7 +118,7 @@ def test_a_stream_takes_skips_shuffles_shards_and_resumes(load, large):
 
     assert stream.num_shards > 1
     assert english(stream.skip(5).take(3)) == expected[5:8]
-    assert stream.with_format("arrow").take(3).__iter__().__next__()["eng"].to_pylist() == expected[:1]
+    assert next(iter(stream.with_format("arrow")))["eng"].to_pylist() == expected[:1]
     shuffled = english(stream.shuffle(seed=1))
     assert shuffled != expected
     assert sorted(shuffled) == sorted(expected)
@@ -148,13 +148,15 @@ def test_two_nodes_with_two_workers_see_every_row_once_and_draw_alike(large, tmp
         import torch
         from datasets.distributed import split_dataset_by_node
         from paracrawl_context import load_dataset
-        stream = load_dataset("eng-deu.both_contexts", prebuilt=out, split="train", streaming=True, draw=True, cache_dir=cache)
+        stream = load_dataset("eng-deu.both_contexts", prebuilt=out, streaming=True, draw=True, cache_dir=cache)
+        stream = stream["train"]
         stream.set_epoch(1)
         loaders = [split_dataset_by_node(stream, rank, 2) for rank in (0, 1)]
         for each in loaders:
             each.set_epoch(1)
         loaders = [torch.utils.data.DataLoader(each, batch_size=500, num_workers=2) for each in loaders]
-        result = [[p for loader in loaders for b in loader for p in zip(b["eng"], b["eng_context"])], [(r["eng"], r["eng_context"]) for r in stream]]
+        result = [[p for loader in loaders for b in loader for p in zip(b["eng"], b["eng_context"])]]
+        result.append([(row["eng"], row["eng_context"]) for row in stream])
     """
     seen, alone = python(code, out=large / "out", cache=tmp_path)
     assert sorted(seen) == sorted(alone)
@@ -178,7 +180,8 @@ def test_the_file_is_a_classic_loading_script(built, tmp_path):
         def load(name, **options):
             return list(datasets.load_dataset(script, name, split="train", trust_remote_code=True, **options))
         name = "eng-deu.both_contexts"
-        result = [load(name, raw_dir=raw), load("en-de.both_contexts", raw_dir=raw, streaming=True), load(name, prebuilt=out)]
+        result = [load(name, raw_dir=raw), load("en-de.both_contexts", raw_dir=raw, streaming=True)]
+        result.append(load(name, prebuilt=out))
     """
     loaded = python(
         code, {"HF_HOME": str(tmp_path)}, script=ROOT / "paracrawl_context.py", raw=built / "raw", out=built / "out"

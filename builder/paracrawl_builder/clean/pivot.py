@@ -21,7 +21,7 @@ from paracrawl_builder.errors import InputError, OptionError
 from paracrawl_builder.files.batches import hashes_of, numbers_of, with_columns
 from paracrawl_builder.files.keys import digest
 from paracrawl_builder.files.source import Progress
-from paracrawl_builder.filters.language import GUESSES, LanguageCheck, ranks
+from paracrawl_builder.filters.language import MARGIN, LanguageCheck, leads
 from paracrawl_builder.index.tmx_units import EMPTY
 from paracrawl_builder.names import Config, Pair
 from paracrawl_builder.options import Options, flags_of
@@ -81,7 +81,7 @@ def _pivot(job: Job, blocks: list[Block], config: Config, translator: Translator
                 sentences, translator, progress, journals / f"{digest(hashes_of(source).tolist())}.jsonl"
             )
             texts = normalized(pa.array([answers[each][0] for each in sentences], pa.string()))
-            wrong = ranks(texts.to_pylist(), translator.target) >= GUESSES
+            wrong = leads(texts.to_pylist(), translator.target) > MARGIN
             reasons = [
                 answers[sentence][1] or _fault(sentence, text, is_wrong)
                 for sentence, text, is_wrong in zip(sentences, texts.to_pylist(), wrong, strict=True)

@@ -1,4 +1,4 @@
-"""The lenient language check: py3langid's first few guesses count, since its very first often errs on short text."""
+"""The lenient language check. Guesses on short text often err, so another language must lead by a clear margin."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -9,7 +9,7 @@ import py3langid
 
 from paracrawl_builder.names import Pair, language_code
 
-GUESSES = 3
+MARGIN = 10
 MAX_CHARACTERS = 1000  # more tell nothing new, and cost time
 _KIN = {"nob": ("nob", "nor"), "nor": ("nor", "nob", "nno"), "cmn": ("zho",)}  # the model names them so
 
@@ -21,18 +21,19 @@ def _labels(language: str) -> frozenset[str]:
     )
 
 
-def ranks(texts: list[str], language: str) -> np.ndarray:
-    """How many languages seem likelier than this one. 0 throughout for a language that the model does not know."""
+def leads(texts: list[str], language: str) -> np.ndarray:
+    """By how much the likeliest language leads this one, in log-likelihood. 0 if py3langid does not know it."""
     if not texts or not (labels := _labels(language)):
         return np.zeros(len(texts), np.float32)
     rankings = (py3langid.rank(text[:MAX_CHARACTERS]) for text in texts)
-    return np.array([next(n for n, (label, _) in enumerate(each) if label in labels) for each in rankings], np.float32)
+    found = [each[0][1] - next(score for label, score in each if label in labels) for each in rankings]
+    return np.array(found, np.float32)
 
 
 @dataclass(frozen=True)
 class LanguageCheck:
     pair: Pair
-    name: ClassVar = "language_rank"
+    name: ClassVar = "other_language_lead"
     reason: ClassVar = "wrong language"
 
     @property
@@ -40,7 +41,7 @@ class LanguageCheck:
         return self.name, self.pair
 
     def score(self, source: list[str], target: list[str]) -> np.ndarray:
-        return np.maximum(ranks(source, self.pair.source), ranks(target, self.pair.target))
+        return np.maximum(leads(source, self.pair.source), leads(target, self.pair.target))
 
     def accepts(self, scores: np.ndarray) -> np.ndarray:
-        return scores < GUESSES
+        return scores <= MARGIN

@@ -27,6 +27,22 @@ def _model(name: str, threads: int) -> Any:
     return model.bfloat16() if model.device.type == "cpu" and has_bfloat16 else model
 
 
+def _embedded(model: Any, texts: list[str]) -> np.ndarray:
+    """In batches of nearly one length in tokens. The library sorts by characters, and pads a quarter in vain."""
+    tokens = model.tokenizer(texts, truncation=True, max_length=model.max_seq_length)["input_ids"]
+    lengths = np.array([len(each) for each in tokens])
+    order, vectors = np.argsort(-lengths, kind="stable"), []
+    most, evenness = (2048, 0.95) if model.device.type == "cpu" else (32_768, 0.7)
+    left = order
+    while len(left):
+        longest = lengths[left[0]]
+        count = min(max(most // longest, 1), np.count_nonzero(lengths[left] >= evenness * longest))
+        vectors.append(model.encode([texts[n] for n in left[:count]], batch_size=int(count), show_progress_bar=False))
+        left = left[count:]
+    ordered = np.concatenate(vectors).astype(np.float32)[np.argsort(order)]
+    return ordered / np.linalg.norm(ordered, axis=1, keepdims=True)
+
+
 @dataclass(frozen=True)
 class Similarity:
     model: str
@@ -45,8 +61,10 @@ class Similarity:
         return self.name, self.model, [Source.at(file).identity for file in files if file.is_file()]
 
     def score(self, source: list[str], target: list[str]) -> np.ndarray:
-        vectors = _model(self.model, self.threads).encode(source + target, show_progress_bar=False).astype(np.float32)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        numbers = {text: number for number, text in enumerate(dict.fromkeys(source + target))}
+        vectors = _embedded(_model(self.model, self.threads), list(numbers))[
+            [numbers[text] for text in source + target]
+        ]
         return np.einsum("ij,ij->i", vectors[: len(source)], vectors[len(source) :])
 
     def accepts(self, scores: np.ndarray) -> np.ndarray:

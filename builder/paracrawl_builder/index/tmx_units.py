@@ -76,8 +76,8 @@ class UnitParser:
         first_urls = np.searchsorted(urls, variants)
         counts = np.searchsorted(urls, variant_ends) - first_urls
         all_counts = counts.copy()
-        for variant, more in more_urls.items():
-            all_counts[variant] += sum(map(len, more))
+        for variant, keys in more_urls.items():
+            all_counts[variant] += sum(map(len, keys))
         chosen = self._choose_variants(texts.take(variants), np.searchsorted(variants, np.append(units, len(kinds))))
         ids = texts.take(units)
         kept = self._usable(ids, line, chosen, numbers_of(pc.binary_length(segments)).astype(np.int64), all_counts)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from paracrawl_builder.files.batches import bounds_of, group_bounds, hashes_of, numbers_of, regrouped, values_of
 from paracrawl_builder.files.lines import MAX_LINE, Lines, read_lines
 from paracrawl_builder.files.source import Source
-from paracrawl_builder.filters.language import ranks
+from paracrawl_builder.filters.language import leads
 from paracrawl_builder.index.tmx_units import SIDES
 from paracrawl_builder.names import Pair
 from paracrawl_builder.paragraphs.benchmark_layout import BenchmarkFiles
@@ -209,7 +209,7 @@ def _is_swapped(job: Job, files: BenchmarkFiles, pair: Pair) -> bool:
     sample = list(islice((fields[2:4] for fields in lines if len(fields) >= 4), _SAMPLE))
     first, second = ([fields[n] for fields in sample] for n in (0, 1))
     straight, crossed = (
-        np.count_nonzero(ranks(first, a) == 0) + np.count_nonzero(ranks(second, b) == 0)
+        np.count_nonzero(leads(first, a) == 0) + np.count_nonzero(leads(second, b) == 0)
         for a, b in (pair.languages, pair.languages[::-1])
     )
     return bool(crossed > straight) if crossed != straight else files.named_target_first
