@@ -10,6 +10,7 @@ import py3langid
 from paracrawl_builder.names import Pair, language_code
 
 MARGIN = 10
+OPENING = 80  # characters
 MAX_CHARACTERS = 1000  # more tell nothing new, and cost time
 _KIN = {"nob": ("nob", "nor"), "nor": ("nor", "nob", "nno"), "cmn": ("zho",)}  # the model names them so
 
@@ -25,9 +26,15 @@ def leads(texts: list[str], language: str) -> np.ndarray:
     """By how much the likeliest language leads this one, in log-likelihood. 0 if py3langid does not know it."""
     if not texts or not (labels := _labels(language)):
         return np.zeros(len(texts), np.float32)
-    rankings = (py3langid.rank(text[:MAX_CHARACTERS]) for text in texts)
-    found = [each[0][1] - next(score for label, score in each if label in labels) for each in rankings]
-    return np.array(found, np.float32)
+    return np.array([_lead(text[:MAX_CHARACTERS], labels) for text in texts], np.float32)
+
+
+def _lead(text: str, labels: frozenset[str]) -> float:
+    # Most text shows its language in its opening, and then neither the rest nor a ranking of all is needed.
+    if py3langid.classify(text[:OPENING])[0] in labels:
+        return 0
+    ranking = py3langid.rank(text)
+    return ranking[0][1] - next(score for label, score in ranking if label in labels)
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class LanguageCheck:
 
     @property
     def identity(self) -> Any:
-        return self.name, self.pair
+        return self.name, self.pair, OPENING, MAX_CHARACTERS, py3langid.__version__
 
     def score(self, source: list[str], target: list[str]) -> np.ndarray:
         return np.maximum(leads(source, self.pair.source), leads(target, self.pair.target))

@@ -23,6 +23,7 @@ from paracrawl_builder.tasks.shuffle import Runs
 from paracrawl_builder.tasks.task import Job
 
 MATCHES = "matches"  # the ledger, with the language
+_OUTCOMES = ("page damaged", "sentence not on the page", "kept: verbatim", "kept: normalized")  # by `Found`
 
 
 def match_part(job: Job, part: PagePart, file: int, wanted: Runs, language: str, method: str, limit: int) -> int:
@@ -36,7 +37,7 @@ def match_part(job: Job, part: PagePart, file: int, wanted: Runs, language: str,
             all_matches.write_batch(matches)
             all_rivals.write_batch(rivals)
             for how, times in enumerate(np.bincount(matches["found"])):
-                job.tally.count((MATCHES, language), Found(how).label, times)
+                job.tally.count((MATCHES, language), _OUTCOMES[how], times)
             count += matches.num_rows
     return count
 

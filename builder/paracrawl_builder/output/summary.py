@@ -24,7 +24,8 @@ def ordered(counts: Counter[str]) -> Funnel:
 
 def funnels(entry: Entry) -> list[tuple[str, Funnel]]:
     """The rows first, then the steps that led to them."""
-    ledgers = sorted(entry.tally.ledgers.items(), key=lambda each: (each[0][0] not in (ROWS, UNITS[0], SIDE), each[0]))
+    first = (ROWS, UNITS[0], SIDE)
+    ledgers = sorted(entry.tally.ledgers.items(), key=lambda each: ((*first, each[0][0]).index(each[0][0]), each[0]))
     return [(title_of(ledger), ordered(counts)) for ledger, counts in ledgers if ledger[0] not in _DETAILS]
 
 

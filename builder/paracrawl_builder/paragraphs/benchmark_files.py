@@ -41,7 +41,7 @@ class BenchmarkSentences:
     def find(
         cls, files: BenchmarkFiles, pair: Pair, max_damaged: float, scratch: Path, runner: Runner
     ) -> "BenchmarkSentences":
-        limit = runner.budget.buffer
+        limit = runner.budget.buffer_for(sum(file.size for file in files.pages + files.alignments))
         tasks = [
             Task(scratch / f"pages-{n}", _route_pages, (file, n, limit), file.size)
             for n, file in enumerate(files.pages)

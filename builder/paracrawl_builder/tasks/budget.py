@@ -45,6 +45,10 @@ class Budget:
         """Bytes of rows that a task may gather at once: sorting and joining them makes several copies."""
         return min(self.spare // 8, 512 * MB)
 
+    def buffer_for(self, size: float) -> int:
+        """As `buffer`, but no more than work of this size gains from: small runs sort faster, and only many cost."""
+        return min(self.buffer, max(int(size) // 64, 32 * MB))
+
     def tasks(self, size: float, share: int = 1) -> int:
         """Into how many tasks to cut `size` bytes of work, if it is one of `share` such lists that run together."""
         enough = min(math.ceil(8 * self.workers / share), math.ceil(size / SMALLEST_TASK))

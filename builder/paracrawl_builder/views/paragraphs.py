@@ -39,23 +39,21 @@ class Sentences(Protocol):
 
 def render_paragraphs(sentences: Sentences, tally: Tally, config: Config, options: Options, work: Work) -> Rendered:
     budget = work.runner.budget
+    limit = budget.buffer_for(sentences.size)
     ranges = enumerate(key_ranges(budget.tasks(sentences.size)))
-    tasks = [
-        Task(work.scratch / f"paragraphs-{n}", _extract, (sentences, *keys, options, budget.buffer))
-        for n, keys in ranges
-    ]
+    tasks = [Task(work.scratch / f"paragraphs-{n}", _extract, (sentences, *keys, options, limit)) for n, keys in ranges]
     extracted = work.runner.run("extract paragraphs", tasks)
     runs = Runs.of(extracted)
     # The language check is slow, so that even few rows are worth several cores.
     ranges = enumerate(key_ranges(shard_count(runs.size * (1 if options.paragraphs.keep_wrong_language else 8))))
-    tasks = [Task(work.shards / f"{n:05}", _clean, (runs, *keys, config, options, budget.buffer)) for n, keys in ranges]
+    tasks = [Task(work.shards / f"{n:05}", _clean, (runs, *keys, config, options, limit)) for n, keys in ranges]
     results = work.runner.run("clean paragraphs", tasks)
     total = Tally.sum([tally, *(done.tally for done in extracted + results)])
     return Rendered(config, {"train": shards_of(results, config.view)}, total)
 
 
 def render_documents(sentences: Sentences, tally: Tally, config: Config, options: Options, work: Work) -> Rendered:
-    ranges, limit = enumerate(key_ranges(shard_count(sentences.size))), work.runner.budget.buffer
+    ranges, limit = enumerate(key_ranges(shard_count(sentences.size))), work.runner.budget.buffer_for(sentences.size)
     tasks = [
         Task(work.shards / f"{n:05}", _documents, (sentences, *keys, config, options, limit)) for n, keys in ranges
     ]
