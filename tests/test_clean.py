@@ -47,6 +47,7 @@ FORMS = {
     "TSV from a spreadsheet": {
         "a.txt": ("My corpus\t\r\n\t\r\nGerman\tEnglish\r\n" + tsv(line="{1}\t{0}\t\r\n") + "\r\n").encode("utf-16")
     },
+    "TSV from a Mac, all in quotes": {"a.tsv": tsv(line='"{}"\t"{}"\r')},
     "TSV with chosen columns": {"a.tsv.gz#3,2": gzip.compress(tsv(line='"url\t{1}\t{0}\t0.5\n').encode())},
     "TSV with named columns": {"a.tsv#left,right": "id\tright\tleft\n" + tsv(line="7\t{1}\t{0}\n")},
     "Moses": {"c.de-DE.gz": gzip.compress(GERMAN.encode()), "c.en": ENGLISH.encode("utf-8-sig") + b"\n"},
@@ -118,6 +119,14 @@ def test_drops_are_counted_by_source_and_reason_and_can_be_kept(clean, out, tmp_
     )
     loaded = load_dataset(CONFIG, prebuilt=out, split="train", cache_dir=tmp_path / "cache")
     assert loaded[0] == {"l1_sentence": PAIRS[0][0], "l2_sentence": PAIRS[0][1], "l1": "en", "l2": "de"}
+
+
+def test_quotes_are_text_unless_a_spreadsheet_has_doubled_them(clean):
+    lines = '"Go."\t"Geh", sagte er.\n"He said ""no""."\t"Nein\n'
+    assert clean({"a.tsv": lines}, *CHEAP, "--language-check", "off") == [
+        ('"Go."', '"Geh", sagte er.'),
+        ('He said "no".', '"Nein'),
+    ]
 
 
 def test_the_default_normalisation_mends_and_never_damages(clean):

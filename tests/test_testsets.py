@@ -62,6 +62,7 @@ FORMS = {
     "SGML": {"t-ref.de.sgm": sgml(1).encode(), "t-src.en.sgm": sgml(0).replace("\n", "\r\n").encode("utf-8-sig")},
     "XML": {"t.xml": xml().encode()},
     "XML in UTF-16": {"t.xml": xml().encode("utf-16")},
+    "TSV with a title, in quotes": {"t.tsv": re.sub("[^\t\n]+", r'"\g<0>"', "My set\t\t\n" + TSV).encode()},
     "TSV": {"t.tsv": TSV.encode()},
     "TSV with title and header": {
         "t.txt": ("My set\n\nid\tGerman\ten\n" + re.sub(r"\t(.*)\t(.*)", r"\t\2\t\1", TSV)).encode("utf-16")

@@ -1,8 +1,14 @@
-"""Which two columns of a table hold the pair: those that the user names, or those named for its languages."""
+"""Reading tables: which two columns hold the pair, and what a spreadsheet has done to their text."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.names import Pair, language_code, language_name
 
+_QUOTED = '"(?:[^"]|"")*"'
 _USUAL = (("l1_sentence", "l2_sentence"), ("source", "target"), ("src", "trg"), ("src", "tgt"))
 
 
@@ -54,3 +60,19 @@ def header_columns(head: list[list[str]], chosen: str | None, pair: Pair, file: 
             f"{file} has {filled[len(filled) // 2]} columns: choose the two of {pair} with --columns, such as 3,4"
         )
     return 0, numbers or (0, 1)
+
+
+def is_all_quoted(head: list[list[str]]) -> bool:
+    """Whether a spreadsheet has put quotes around every field of a TSV file's first lines."""
+    fields = [field.strip() for line in head for field in line if field.strip()]
+    return len(fields) >= 8 and all(re.fullmatch(_QUOTED, field) for field in fields)
+
+
+def unquoted(fields: pa.Array, all_quoted: bool) -> pa.Array:
+    """TSV has no quoting, but spreadsheets write `"He said ""no""."`, which no one means as text."""
+    wrapped = pc.starts_with(fields, '"')
+    if not wrapped.true_count:
+        return fields
+    trimmed = pc.ascii_trim_whitespace(fields)
+    wrapped = pc.match_substring_regex(trimmed, f"^{_QUOTED}$" if all_quoted else '^"[^"]*""(?:[^"]|"")*"$')
+    return pc.if_else(wrapped, pc.replace_substring(pc.utf8_slice_codeunits(trimmed, 1, -1), '""', '"'), fields)

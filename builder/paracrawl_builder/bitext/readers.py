@@ -13,7 +13,7 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paracrawl_builder.bitext.columns import choose_columns, header_columns
+from paracrawl_builder.bitext.columns import choose_columns, header_columns, is_all_quoted, unquoted
 from paracrawl_builder.bitext.inputs import Input, stem_and_suffix
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.batches import numbers_of
@@ -71,6 +71,7 @@ class Reading:
         first = list(islice(blocks, 2))
         head = [line.decode(errors="replace").split("\t") for lines in first for line in lines.split()[:_HEAD_LINES]]
         skipped, chosen = header_columns(head[:_HEAD_LINES], self.input.columns, self.pair, file.location)
+        all_quoted = is_all_quoted(head[:_HEAD_LINES])
         for lines in chain(first, blocks):
             texts, numbers = lines.strings(), lines.first + np.arange(len(lines))
             fields = pc.split_pattern(texts, "\t", max_splits=max(chosen) + 1)
@@ -87,7 +88,7 @@ class Reading:
             self._lose(FEW_COLUMNS, file, numbers[filled & (counts > 0) & (counts <= max(chosen))])
             self._lose(BAD_RECORD, file, numbers[filled & wrong & (counts > max(chosen))])
             starts = fields.offsets.to_numpy()[np.flatnonzero(filled & ~wrong)]
-            yield tuple(fields.values.take(starts + column) for column in chosen)
+            yield tuple(unquoted(fields.values.take(starts + column), all_quoted) for column in chosen)
 
     def _moses(self) -> Iterator[tuple[pa.Array, ...]]:
         return self._parallel(self.input.files)

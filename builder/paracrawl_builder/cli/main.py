@@ -3,6 +3,7 @@
 import argparse
 import errno
 import importlib
+import io
 import logging
 import os
 import signal
@@ -43,6 +44,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 def main(words: list[str] | None = None) -> None:
     arguments = parse(sys.argv[1:] if words is None else words)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     logging.basicConfig(format="%(message)s")
     signal.signal(signal.SIGTERM, _interrupt)
     _load_arrow()

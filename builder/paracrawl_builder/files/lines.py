@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -60,7 +61,7 @@ def read_lines(
 ) -> Iterator[Lines]:
     """Holds one block and at most `limit` bytes of one line, which must be more than a block."""
     number, unfinished, length, bounds = 0, bytearray(), 0, np.zeros(0)
-    for block in source.utf8_blocks(threads, progress):
+    for block in _with_line_feeds(source.utf8_blocks(threads, progress)):
         bounds = _line_ends(block, are_few=number > 0 and len(bounds) < len(block) >> 10)
         head = int(bounds[0]) if len(bounds) else len(block)
         length += head
@@ -82,6 +83,15 @@ def read_lines(
     if length:
         unfinished += b"\n"
         yield _single(number, unfinished, length > limit)
+
+
+def _with_line_feeds(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Excel for the Mac ends lines with CR. Only a file that has several, and no LF, is taken to be such."""
+    first = next(blocks, b"")
+    blocks = chain([first], blocks)
+    return (
+        (block.replace(b"\r", b"\n") for block in blocks) if b"\n" not in first and first.count(b"\r") > 1 else blocks
+    )
 
 
 def _line_ends(block: bytes, are_few: bool) -> np.ndarray:
@@ -117,6 +127,5 @@ def listed_entries(locations: Iterable[str]) -> Iterator[str]:
     """The entries of list files: one to a line, without surrounding space, empty lines and `#` comments."""
     for location in locations:
         for line in text_lines(Source.at(location)):
-            for entry in map(str.strip, line.split("\r")):
-                if entry and not entry.startswith("#"):
-                    yield unicodedata.normalize("NFC", entry)
+            if (entry := line.strip()) and not entry.startswith("#"):
+                yield unicodedata.normalize("NFC", entry)

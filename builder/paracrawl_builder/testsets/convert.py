@@ -1,12 +1,16 @@
 """`testset`: test documents as rows of the three published views. A context never reaches past its document's start."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from paracrawl_builder.bitext.columns import header_columns
+import pyarrow as pa
+
+from paracrawl_builder.bitext.columns import header_columns, is_all_quoted, unquoted
 from paracrawl_builder.bitext.inputs import stem_and_suffix
 from paracrawl_builder.bitext.running_context import preceding
 from paracrawl_builder.errors import InputError
@@ -80,31 +84,44 @@ def _tsv_texts(source: Source, pair: Pair) -> Iterator[Text]:
     if skipped:
         columns = header_columns(lines[:10], None, pair, source.location)[1]
     id_column = min({0, 1, 2} - set(columns))
-    documents: dict[str, list[Text]] = {}
-    for number, fields in enumerate(lines[skipped:], skipped + 1):
-        if not "".join(fields).strip():
+    texts: list[Text] = []
+    all_quoted, last = is_all_quoted(lines[:10]), None
+    for number, line in enumerate(lines[skipped:], skipped + 1):
+        fields = [each.strip() for each in unquoted(pa.array(line, pa.string()), all_quoted).to_pylist()]
+        is_title = not texts and sum(map(bool, fields)) == 1
+        if is_title or not any(fields):
             continue
-        if len(fields) <= max(*columns, id_column) or (not skipped and "".join(fields[3:]).strip()):
+        if (
+            len(fields) <= max(*columns, id_column)
+            or not all(fields[n] for n in columns)
+            or (not skipped and any(fields[3:]))
+        ):
             raise InputError(
                 f"{source.location}, line {number:,}: expected a document id and two sentences, with tabs between"
             )
-        name = fields[id_column].strip()
-        texts = documents.setdefault(name, [Text(name, language) for language in pair.languages])
-        for text, column in zip(texts, columns, strict=True):
+        # A document is a run of lines, so that rows keep the file's order.
+        if (name := unicodedata.normalize("NFC", fields[id_column])) != last:
+            texts += [Text(f"{name} (line {number})", language) for language in pair.languages]
+        last = name
+        for text, column in zip(texts[-2:], columns, strict=True):
             text.add(source, None, fields[column], starts_paragraph=False)
-    return (text for texts in documents.values() for text in texts)
+    return iter(texts)
 
 
 def _contrastive(sources: list[Source], pair: Pair, window: int, documents: Path | None) -> TestRows:
     """The set holds no contexts. They come from the documents, or else from its own directly preceding segments."""
     examples = [example for source in sources for example in contrastive_examples(source)]
     rows = TestRows(
-        extras={f"{pair.target}_variants": [[e["contrastive"] for e in each["errors"]] for each in examples]}
+        extras={
+            f"{pair.target}_variants": [
+                [" ".join(e["contrastive"].split()) for e in each["errors"]] for each in examples
+            ]
+        }
     )
     rows.extras["document_id"] = [str(each.get("document id", "")) for each in examples]
     for name, key in (("segment_id", "segment id"), ("antecedent_distance", "ante distance")):
         rows.extras[name] = [
-            int(each[key]) if str(each.get(key)).removeprefix("-").isdecimal() else None for each in examples
+            int(float(each[key])) if re.fullmatch(r"-?\d{1,9}(\.0)?", str(each.get(key))) else None for each in examples
         ]
     places = list(zip(rows.extras["document_id"], rows.extras["segment_id"], strict=True))
     for side, key in enumerate(("src segment", "ref segment")):

@@ -43,6 +43,8 @@ def format_of(source: Source) -> str:
         size, head = size + len(block), head or block
         if size > MAX_SIZE:
             raise InputError(f"{source.location} has over {MAX_SIZE >> 20} MiB, which is too much for a test set")
+    if not head.strip():
+        raise InputError(f"{source.location} is empty")
     if re.match(rb"\s*(\[\s*)?\{\s*\"", head):
         return "json"
     if head.lstrip().startswith(b"<") and re.search(rb"(?i)<(srcset|refset|tstset)[\s>]", head):
