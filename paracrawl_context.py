@@ -101,10 +101,12 @@ class ParaCrawlContext(datasets.GeneratorBasedBuilder):
             splits = {name: [shard.downloaded(self._force) for shard in shards] for name, shards in splits.items()}
         return [datasets.SplitGenerator(name, {"shards": shards}) for name, shards in splits.items()]
 
-    def _generate_tables(self, shards: list[Shard], epoch: int = 0) -> Iterator[tuple[str, pa.Table]]:
+    def _generate_tables(
+        self, shards: list[Shard], epoch: int = 0, eager: bool = True
+    ) -> Iterator[tuple[str, pa.Table]]:
         schema = self.info.features.arrow_schema
         for shard in shards:
-            for number, batch in enumerate(self.rows.reader.batches(shard, epoch)):
+            for number, batch in enumerate(self.rows.reader.batches(shard, epoch, eager)):
                 table = pa.Table.from_batches([batch])
                 yield (
                     f"{shard.path}:{number}",
@@ -112,7 +114,7 @@ class ParaCrawlContext(datasets.GeneratorBasedBuilder):
                 )
 
     def _generate_examples(self, shards: list[Shard], epoch: int = 0) -> Iterator[tuple[str, dict[str, Any]]]:
-        for key, table in self._generate_tables(shards, epoch):
+        for key, table in self._generate_tables(shards, epoch, eager=False):
             for batch in table.to_batches(256):
                 yield from ((key, row) for row in batch.to_pylist())
 

@@ -17,6 +17,8 @@ CONFIG = "eng-deu.both_contexts"
 if __name__ == "__main__":
     loader, task, folder, *rest = sys.argv[1:]
     datasets.disable_progress_bars()
+    if datasets.config.TORCH_AVAILABLE:
+        import torch  # noqa: F401 - training code has; otherwise `datasets` does so for its first stream
     with tempfile.TemporaryDirectory() as cache:
         options = {
             "split": "train",

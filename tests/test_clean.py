@@ -197,7 +197,7 @@ def test_misaligned_pairs_go_and_a_new_threshold_embeds_nothing(tmp_path, out):
     assert len(rows(out, CONFIG)) == 5
 
 
-@needs("lingua", "bifixer")
+@needs("lingua", programs=["bifixer"])
 def test_the_alia_recipe_runs_bifixer_and_lingua(tmp_path, out):
     long = (
         "The children went to school early in the morning , as always.",

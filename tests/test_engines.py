@@ -66,7 +66,7 @@ def slurm(daemon, tmp_path_factory):
     return env
 
 
-@needs("slurmctld", "slurmd", "munged", "submitit")
+@needs("submitit", programs=["slurmctld", "slurmd", "munged"])
 def test_slurm_runs_job_arrays_and_replaces_a_cancelled_one(slurm, built, out):
     words = ("build", CONFIG, "--raw", built / "raw", "--out", out, "--engine", "slurm", "--workers", 2, "--quiet")
     assert "sbatch refused" in command(*words, "--slurm-partition", "none", env=slurm, status=1)

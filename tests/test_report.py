@@ -20,7 +20,7 @@ def hostile(build, raw, out):
     return out
 
 
-@needs("playwright", "chromium")
+@needs("playwright", programs=["chromium"])
 def test_the_report_shows_the_funnel_and_page_text_stays_text(hostile):
     from playwright.sync_api import sync_playwright
 

@@ -1,7 +1,12 @@
 """Shaping is the same for prebuilt and regenerated rows, in `load_dataset` and in `build`."""
 
+import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from paracrawl_builder.files.tokens import split_at
+from paracrawl_builder.shape.trim import last_tokens
 from paracrawl_context import load_dataset
 from support.corpus import Corpus, counts, rows, site
 
@@ -130,3 +135,13 @@ def test_filters_judge_the_pair_and_keep_its_contexts(build, raw, out):
     lost = counts(out, "rows", "both_contexts")
     assert (lost["filtered: duplicate"], lost["filtered: wrong language"]) == (2, 1)
     assert len(build("--min-bicleaner", 0.9)) == len(everything) - 1
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["a", "é|", "<docline>", "x" * 70]), max_size=40).map(" ".join), max_size=5),
+    st.integers(1, 30),
+)
+def test_trimming_and_splitting_agree_with_the_plain_way(contexts, count):
+    array = pa.array(["unused", *contexts], pa.string())[1:]
+    assert last_tokens(array, count).to_pylist() == [" ".join(each.split()[-count:]) for each in contexts]
+    assert split_at(array, "<docline>").to_pylist() == [each.split("<docline>") for each in contexts]

@@ -1,5 +1,6 @@
 """What is done again and what is not: after a change, after a kill, and beside another build."""
 
+import errno
 import json
 import os
 import random
@@ -86,6 +87,18 @@ def test_pairs_of_one_build_share_the_scan_of_english(cli, raw, out, reads, buil
     assert list(reads().values()) == [1] * 8
     assert rows(out) == rows(built / "out")
     assert len(rows(out, "eng-fra.both_contexts")) == 40
+
+
+def test_a_run_that_dies_while_it_moves_its_first_shards_is_not_taken_for_a_stranger(build, raw, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    corpus = site()
+    corpus.write(raw)
+    with monkeypatch.context() as patch:
+        patch.setattr("paracrawl_builder.output.folder.link", full)
+        build(status=1)
+    assert len(build()) == len(corpus.units)
 
 
 def test_a_store_of_a_later_format_or_of_someone_else_is_refused(build, raw, out):

@@ -33,6 +33,7 @@ def test_every_way_of_loading_gives_the_rows_that_build_writes(load, built, tmp_
         assert list(load(name, prebuilt=built / "out", streaming=streaming)) == expected
         plain = datasets.load_dataset(str(built / "out"), name, streaming=streaming, cache_dir=str(tmp_path / "plain"))
         assert list(plain["train"]) == expected
+        assert plain["train"].info.splits["train"].num_examples == len(expected)
         assert plain["train"].features == load(name, prebuilt=built / "out", streaming=streaming).features
 
 

@@ -60,7 +60,8 @@ def wait_for(condition, seconds=60):
     return found
 
 
-def needs(*names):
-    """Skips without these modules or programs. CI sets ALL_TESTS, so that nothing is skipped unnoticed."""
-    missing = [name for name in names if not (shutil.which(name) or importlib.util.find_spec(name))]
+def needs(*modules, programs=()):
+    """Skips without these. CI sets ALL_TESTS, so that nothing is skipped unnoticed."""
+    missing = [name for name in modules if not importlib.util.find_spec(name)]
+    missing += [name for name in programs if not shutil.which(name)]
     return pytest.mark.skipif(bool(missing) and not os.environ.get("ALL_TESTS"), reason=f"needs {', '.join(missing)}")

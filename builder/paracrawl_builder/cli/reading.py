@@ -20,7 +20,7 @@ def add_dataset(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--split", help="train, validation or test (the first that there is)")
 
 
-def read_rows(arguments: argparse.Namespace, any_config: bool = False) -> "tuple[Config, Iterator[pa.RecordBatch]]":
+def read_rows(arguments: argparse.Namespace, glance: bool = False) -> "tuple[Config, Iterator[pa.RecordBatch]]":
     from paracrawl_builder.loading.rows import PrebuiltRows
     from paracrawl_builder.output.folder import OutFolder
 
@@ -30,7 +30,7 @@ def read_rows(arguments: argparse.Namespace, any_config: bool = False) -> "tuple
             {entry.config for entry in OutFolder(Path(arguments.dataset)).require_entries()},
             key=lambda n: "both" not in n,
         )
-        if len(names) > 1 and not any_config:
+        if len(names) > 1 and not glance:
             raise OptionError(f"name one of the configs: {', '.join(names)}")
         name = names[0]
     config, keywords = Config.parse(name), {name: getattr(arguments, name, None) for name in ROW_OPTIONS}
@@ -42,4 +42,4 @@ def read_rows(arguments: argparse.Namespace, any_config: bool = False) -> "tuple
     split = arguments.split or next(iter(splits))
     if split not in splits:
         raise InputError(f"{config} has no split {split}. It has {', '.join(splits)}")
-    return config, (batch for shard in splits[split] for batch in rows.reader.batches(shard))
+    return config, (batch for shard in splits[split] for batch in rows.reader.batches(shard, eager=not glance))

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    config, batches = read_rows(arguments, any_config=True)
+    config, batches = read_rows(arguments, glance=True)
     print_rows(config, batches, arguments.skip, arguments.rows, arguments.full)
 
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO
 
@@ -19,3 +20,12 @@ def read_shard(file: Path | IO[bytes] | io.RawIOBase, columns: list[str] | None 
             group = parquet.metadata.row_group(number)
             rows = max(group.num_rows * BATCH // max(group.total_byte_size, 1), 1)
             yield from parquet.iter_batches(min(rows, 1 << 16), [number], columns, use_threads=False)
+
+
+def read_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Makes the next batch on another core while the caller uses this one. Never more than one, so it stops at once."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = thread.submit(next, batches, None)
+            yield batch

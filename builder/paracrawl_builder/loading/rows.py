@@ -16,6 +16,7 @@ from paracrawl_builder.build.session import store_of
 from paracrawl_builder.errors import OptionError
 from paracrawl_builder.files.batches import numbers_of
 from paracrawl_builder.files.commit import remove
+from paracrawl_builder.files.parquet import read_ahead
 from paracrawl_builder.filters.judge import Judge
 from paracrawl_builder.loading.prebuilt import Prebuilt, Shard, Token
 from paracrawl_builder.names import Config
@@ -38,8 +39,13 @@ class Reader:
     judge: Judge
     min_bicleaner: float | None = None
 
-    def batches(self, shard: Shard, epoch: int = 0) -> Iterator[pa.RecordBatch]:
-        for batch in shard.batches():
+    def batches(self, shard: Shard, epoch: int = 0, eager: bool = False) -> Iterator[pa.RecordBatch]:
+        """`eager` is for a caller that will take every row."""
+        batches = self._finished(read_ahead(shard.batches()) if eager else shard.batches(), shard, epoch)
+        return read_ahead(batches) if self.finish.shaper.is_needed and not self.judge.filters else batches
+
+    def _finished(self, batches: Iterator[pa.RecordBatch], shard: Shard, epoch: int) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
             if self.judge.filters or self.min_bicleaner:
                 reasons = np.full(batch.num_rows, None)
                 if self.min_bicleaner:
@@ -58,7 +64,7 @@ class PrebuiltRows:
         self, config: Config, keywords: dict[str, Any], cache: Path, where: Any, revision: str | None, token: Token
     ) -> None:
         self.config, self.options, self._cache = config, Options.of(**keywords), cache
-        self._given = {name for name, value in keywords.items() if value is not None}
+        self._given = {name for name in ("window", "max_contexts") if keywords.get(name) is not None}
         self._where, self._revision, self._token = where, revision, token
         self.options.check_honoured({config.view})
         if refused := sorted(self.options.changed().keys() - ROW_OPTIONS):

@@ -103,9 +103,18 @@ def _info(name: str, entries: list[Entry]) -> dict[str, Any]:
         {"name": column, "sequence" if kind.startswith("list") else "dtype": kind.removeprefix("list of ")}
         for column, kind in entries[0].columns.items()
     ]
-    splits = [{"name": split, "num_examples": about["rows"]} for split, about in _splits(entries).items()]
+    splits = [
+        {"name": split, "num_bytes": about["bytes"], "num_examples": about["rows"]}
+        for split, about in _splits(entries).items()
+    ]
     size = sum(size for entry in entries for size in entry.files.values())
-    return {"config_name": name, "features": features, "splits": splits, "download_size": size}
+    return {
+        "config_name": name,
+        "features": features,
+        "splits": splits,
+        "download_size": size,
+        "dataset_size": sum(each["num_bytes"] for each in splits),
+    }
 
 
 def _body(entries: list[Entry]) -> str:

@@ -29,7 +29,7 @@ class Entry:
     origin: Origin
     version: str
     columns: dict[str, str]  # a type such as "string", or "list of string"
-    splits: dict[str, dict[str, Any]]  # "rows", and "files": their sizes by their paths in OUT
+    splits: dict[str, dict[str, Any]]  # "rows", "bytes" uncompressed, and "files": sizes by path in OUT
     counts: dict[str, Any]
     tables: dict[str, Any]
     samples: list[dict[str, Any]]

@@ -77,7 +77,7 @@ class OutFolder:
         }
         described = {
             split: {
-                "rows": sum(pq.read_metadata(path).num_rows for path in paths),
+                **_totals(paths),
                 "files": {f"{config.folder}/{names[path]}": path.stat().st_size for path in paths},
             }
             for split, paths in splits.items()
@@ -92,6 +92,8 @@ class OutFolder:
             self.path / n for e in others for n in e.files
         }
         strangers = [path for path in folder.glob("*") if path not in ours and not _is_shard(path, splits)]
+        if not old:
+            self.describe([])  # or a kill would leave folders that the next run takes for someone else's
         with committed(folder) as staged:
             remove_partials(folder.parent)
             staged.mkdir()
@@ -117,6 +119,14 @@ class OutFolder:
         if entries := self.entries():
             return entries
         raise InputError(f"{self.path} is not a folder that paracrawl-context has built: it has no {REPORT}")
+
+
+def _totals(shards: list[Path]) -> dict[str, int]:
+    rows = size = 0
+    for about in map(pq.read_metadata, shards):
+        rows += about.num_rows
+        size += sum(about.row_group(number).total_byte_size for number in range(about.num_row_groups))
+    return {"rows": rows, "bytes": size}
 
 
 def _is_shard(path: Path, splits: dict[str, list[Path]]) -> bool:

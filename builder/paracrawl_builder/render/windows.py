@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paracrawl_builder.files.batches import bounds_of, expand
+from paracrawl_builder.files.tokens import Spaces
 from paracrawl_builder.names import LINE_BREAK
 
 MAX_CONTEXT = 1 << 20  # bytes
@@ -67,7 +68,7 @@ def windows_in(stretch: Stretch, window: int, following: int) -> Windows:
     breaks = np.flatnonzero(np.frombuffer(stretch.text, np.uint8) == 10)
     text = stretch.text.replace(b"\n", _MARKER) + b" "
     characters = np.frombuffer(text, np.uint8)
-    spaces = np.flatnonzero(characters == 32)
+    spaces = Spaces(text)
 
     def marked(positions: np.ndarray) -> np.ndarray:
         return positions + (len(_MARKER) - 1) * np.searchsorted(breaks, positions)
@@ -77,12 +78,12 @@ def windows_in(stretch: Stretch, window: int, following: int) -> Windows:
         return start, np.maximum(end - (characters[end - 1] == 32), start)
 
     start, end = trimmed(marked(stretch.low), marked(stretch.start))
-    first, last = np.searchsorted(spaces, start), np.searchsorted(spaces, end)
+    first, last = spaces.before(start), spaces.before(end)
     tokens = np.where(end > start, np.minimum(last - first + 1, window), 0)
-    start = np.where(last - first >= window, spaces[np.maximum(last - window, 0)] + 1, start)
+    start = np.maximum(spaces.at(np.where(last - first >= window, last - window, -1)) + 1, start)
     after_start = after_end = end
     if following:
         after_start, after_end = trimmed(marked(stretch.end), marked(stretch.high))
-        cut = spaces[np.minimum(np.searchsorted(spaces, after_start) + following - 1, len(spaces) - 1)]
+        cut = spaces.at(spaces.before(after_start) + following - 1)
         after_end = np.minimum(after_end, cut)
     return Windows(text, start, end, tokens, after_start, after_end)

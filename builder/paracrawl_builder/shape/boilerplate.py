@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paracrawl_builder.files.batches import bytes_of, lists_of, numbers_of
+from paracrawl_builder.files.tokens import Spaces, split_at
 from paracrawl_builder.match.characters import Kind, kinds_at, start_of_character
 from paracrawl_builder.names import LINE_BREAK
 
@@ -15,7 +16,7 @@ UNSPACED_LINE_BYTES = 18  # six characters, for scripts without spaces
 
 def without_boilerplate(contexts: pa.Array, following: bool = False) -> pa.Array:
     """The part of a line that the sentence itself stands on always stays."""
-    split = pc.split_pattern(contexts, LINE_BREAK)
+    split = split_at(contexts, LINE_BREAK)
     lines, owners, bounds = split.flatten(), numbers_of(pc.list_parent_indices(split)), split.offsets.to_numpy()
     keep = _is_prose(pc.ascii_trim(lines, " "))
     keep[bounds[:-1] if following else bounds[1:] - 1] = True
@@ -26,7 +27,7 @@ def without_boilerplate(contexts: pa.Array, following: bool = False) -> pa.Array
 def _is_prose(lines: pa.Array) -> np.ndarray:
     data, bounds = bytes_of(lines)
     text = np.append(np.frombuffer(data, np.uint8), np.zeros(4, np.uint8))
-    words, sizes = np.diff(np.searchsorted(np.flatnonzero(text == 32), bounds)) + 1, np.diff(bounds)
+    words, sizes = np.diff(Spaces(data).before(bounds)) + 1, np.diff(bounds)
     last = bounds[1:] - 1
     closed = np.flatnonzero(kinds_at(text, last) == Kind.CLOSER)
     last[closed] = start_of_character(text, last[closed]) - 1

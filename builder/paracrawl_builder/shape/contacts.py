@@ -6,9 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paracrawl_builder.files.batches import bytes_of
+from paracrawl_builder.files.batches import bytes_of, lists_of, strings_from
+from paracrawl_builder.files.tokens import Spaces
 
 EMAIL, PHONE = "<email>", "<phone>"
+_REACH = 8  # tokens
 _EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
 _GAP = r"(?:\ ?[-/.–]\ ?|\ )?"
 _PHONE = re.compile(
@@ -29,13 +31,20 @@ def masked(texts: pa.Array) -> pa.Array:
     data, bounds = bytes_of(texts)
     text = np.frombuffer(data, np.uint8)
     digits = np.flatnonzero(text - np.uint8(48) < 10)
-    # Few texts have an @, or seven digits close together; only those are searched.
-    suspects = np.append(np.flatnonzero(text == ord("@")), digits[:-6][digits[6:] - digits[:-6] < 16])
-    chosen = np.zeros(len(texts), bool)
-    chosen[np.searchsorted(bounds, suspects, "right") - 1] = True
-    if not chosen.any():
+    # Only the tokens around an @, or around seven digits close together, are searched.
+    signs, crowded = np.flatnonzero(text == ord("@")), np.flatnonzero(digits[6:] - digits[:-6] < 16)
+    first, last = np.sort(np.append(signs, digits[crowded])), np.sort(np.append(signs, digits[crowded + 6]))
+    if not len(first):
         return texts
-    return pc.replace_with_mask(texts, pa.array(chosen), pa.array(map(_masked, texts.filter(chosen).to_pylist())))
+    spaces = Spaces(data)
+    start, end = spaces.at(spaces.before(first) - _REACH) + 1, spaces.at(spaces.before(last) + _REACH)
+    opens = np.append(True, start[1:] > end[:-1])
+    start, end = start[opens], end[np.roll(opens, -1)]
+    cuts = np.union1d(np.concatenate([start, end]), bounds)
+    pieces = strings_from(data, cuts)
+    near = np.searchsorted(start, cuts[:-1], "right") > np.searchsorted(end, cuts[:-1], "right")
+    pieces = pc.replace_with_mask(pieces, pa.array(near), pa.array(map(_masked, pieces.filter(near).to_pylist())))
+    return pc.binary_join(lists_of(pieces, np.diff(np.searchsorted(cuts, bounds))), "")
 
 
 def _masked(text: str) -> str:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paracrawl_builder.files.batches import bounds_of, hashes_of, lists_of, numbers_of, ranks_within, with_columns
+from paracrawl_builder.files.tokens import split_at
 from paracrawl_builder.names import SEPARATOR, Config
 from paracrawl_builder.options import Options
 from paracrawl_builder.options.contexts import PUBLISHED_MAX_CONTEXTS, PUBLISHED_WINDOW
@@ -137,4 +138,8 @@ class Shaper:
 
 def as_lists(contexts: pa.Array) -> pa.ListArray:
     """A column of contexts, whether they are joined by the separator or lists already."""
-    return contexts if pa.types.is_list(contexts.type) else pc.split_pattern(contexts.fill_null(""), SEPARATOR)
+    return (
+        contexts
+        if pa.types.is_list(contexts.type)
+        else split_at(contexts.fill_null("") if contexts.null_count else contexts, SEPARATOR)
+    )

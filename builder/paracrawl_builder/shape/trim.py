@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from paracrawl_builder.files.batches import bytes_of, slices_of
+from paracrawl_builder.files.tokens import Spaces, occurrences
 from paracrawl_builder.names import LINE_BREAK
 
 DRAW_TOKENS = 256
@@ -32,15 +33,11 @@ def drawn(contexts: pa.Array, lengths: np.ndarray) -> pa.Array:
 
 
 def _token_starts(data: memoryview, bounds: np.ndarray, *counts: int | np.ndarray) -> list[np.ndarray]:
-    spaces = np.append(-1, np.flatnonzero(np.frombuffer(data, np.uint8) == 32))
-    last = np.searchsorted(spaces, bounds[1:])
-    return [np.maximum(spaces[np.maximum(last - count, 0)] + 1, bounds[:-1]) for count in counts]
+    spaces = Spaces(data)
+    last = spaces.before(bounds[1:])
+    return [np.maximum(spaces.at(last - count) + 1, bounds[:-1]) for count in counts]
 
 
 def _line_starts(data: memoryview) -> np.ndarray:
     """Where lines begin after a marker. A marker that ends its context begins none."""
-    text, marker = np.frombuffer(data, np.uint8), f"{LINE_BREAK} ".encode()
-    found = np.flatnonzero(text[: -len(marker)] == marker[0])
-    for offset, byte in enumerate(marker[1:], 1):
-        found = found[text[found + offset] == byte]
-    return found + len(marker)
+    return occurrences(data, f"{LINE_BREAK} ".encode()) + len(LINE_BREAK) + 1
