@@ -51,6 +51,7 @@ FORMS = {
     "TSV with chosen columns": {"a.tsv.gz#3,2": gzip.compress(tsv(line='"url\t{1}\t{0}\t0.5\n').encode())},
     "TSV with named columns": {"a.tsv#left,right": "id\tright\tleft\n" + tsv(line="7\t{1}\t{0}\n")},
     "Moses": {"c.de-DE.gz": gzip.compress(GERMAN.encode()), "c.en": ENGLISH.encode("utf-8-sig") + b"\n"},
+    "<d> documents": {"dev_en.txt": f"<d>\n{ENGLISH}", "dev_de.txt": f"<d>\n{GERMAN}"},
     "OPUS zip": {"a.zip": zipped({"README": "x", "C.de-en.de": GERMAN, "C.de-en.en": ENGLISH, "C.de-en.xml": "<x/>"})},
     "TMX": {"a.tmx": tmx_text([(de, en, [], []) for en, de in PAIRS], tags=("de", "EN-gb"))},
     "Parquet of ALIA": {"a.parquet": parquet([*ALIA, ALIA[0] | {"l1": "es"}])},

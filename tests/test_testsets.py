@@ -60,6 +60,12 @@ def xml():
 TSV = "".join(f"{name}\t{en}\t{de}\n" for name, pairs in DOCUMENTS.items() for en, de in pairs)
 FORMS = {
     "SGML": {"t-ref.de.sgm": sgml(1).encode(), "t-src.en.sgm": sgml(0).replace("\n", "\r\n").encode("utf-8-sig")},
+    "<d> documents": {
+        f"dev_{tag}.txt": "".join(
+            "<d>\n" + "".join(f"{p[n]}\n" for p in pairs) for pairs in DOCUMENTS.values()
+        ).encode()
+        for n, tag in enumerate(("en", "de"))
+    },
     "XML": {"t.xml": xml().encode()},
     "XML in UTF-16": {"t.xml": xml().encode("utf-16")},
     "TSV with a title, in quotes": {"t.tsv": re.sub("[^\t\n]+", r'"\g<0>"', "My set\t\t\n" + TSV).encode()},
@@ -97,7 +103,7 @@ def test_any_text_survives_sgml_escaped_or_bare(cli, tmp_path, out, seed):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"a.sgm": sgml(0)}, "SGML needs both"),
+        ({"a.sgm": sgml(0)}, "come in twos"),
         ({"a.sgm": sgml(0), "b.sgm": sgml(1)[:-40]}, "cut off"),
         ({"a.sgm": sgml(0), "b.sgm": sgml(1).replace("Gut.</seg>", "Gut.")}, "out of place"),
         ({"a.sgm": sgml(0), "b.sgm": sgml(1).replace('<seg id="3">Gut.</seg>', "")}, "Segment 3 of the document one"),

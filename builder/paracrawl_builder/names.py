@@ -8,6 +8,7 @@ from paracrawl_builder.errors import OptionError
 
 LINE_BREAK = "<docline>"
 SEPARATOR = " ||| "
+DOCUMENT = "<d>"  # begins each document in G-Transformer's files
 
 # For each published view, the sides (0 source, 1 target) that have a context column.
 CONTEXT_SIDES = {"src_contexts": (0,), "trg_contexts": (1,), "both_contexts": (0, 1)}

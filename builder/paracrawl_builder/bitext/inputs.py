@@ -25,6 +25,12 @@ def stem_and_suffix(name: str) -> tuple[str, str]:
     return stem, suffix
 
 
+def without_txt(stem: str) -> tuple[str, str]:
+    """The language of `dev_en.txt` or `dev.en.txt` stands before its suffix."""
+    tag = re.split(r"[._-]", stem)[-1]
+    return stem[: -len(tag) - 1], tag
+
+
 def find_inputs(arguments: list[str], pair: Pair, columns: str | None) -> list[Input]:
     inputs: list[Input] = []
     halves: dict[str, dict[str, Source]] = {}
@@ -37,6 +43,8 @@ def find_inputs(arguments: list[str], pair: Pair, columns: str | None) -> list[I
             continue
         source = Source.at(location)
         stem, suffix = stem_and_suffix(source.location)
+        if suffix == "txt" and b"\t" not in next(source.utf8_blocks()):
+            stem, suffix = without_txt(stem)
         if (language := language_code(suffix)) in pair.languages and language:
             sides = halves.setdefault(stem, {})
             sides[language] = source
@@ -74,12 +82,12 @@ def _kind(source: Source, suffix: str) -> str:
         if suffix in ("xlsx", "ods"):
             raise InputError(f"{source.location} is a spreadsheet: save it as tab-separated text")
         return "parquet" if magic == b"PAR1" else "zip"
-    head = next(source.utf8_blocks())[:4096].lstrip()
+    head = next(source.utf8_blocks()).lstrip(b" \r\n")
     if suffix == "tmx" or re.match(rb"<(\?xml|!DOCTYPE tmx|tmx)\b", head):
         return "tmx"
     if suffix in ("jsonl", "ndjson", "json") or (suffix not in ("tsv", "txt") and head.startswith(b'{"')):
         return "jsonl"
-    if head and b"\t" not in head and len(head) < 4000:
+    if head and b"\t" not in head:
         raise InputError(
             f"{source.location} has no tabs, so it is not TSV. If it is CSV, save it with tabs; if it is one side "
             "of a Moses pair, end both files' names with their languages."

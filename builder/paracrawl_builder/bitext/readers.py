@@ -23,7 +23,7 @@ from paracrawl_builder.files.source import Source
 from paracrawl_builder.index.tmx_chunks import read_tmx
 from paracrawl_builder.index.tmx_units import DAMAGE as TMX_DAMAGE
 from paracrawl_builder.index.tmx_units import LANGUAGES, LONG_SEGMENT, MAX_SEGMENT, SIDES, UNITS, UnitParser
-from paracrawl_builder.names import Pair, language_code
+from paracrawl_builder.names import DOCUMENT, Pair, language_code
 from paracrawl_builder.tasks.tally import KEPT, Tally
 
 SOURCE = "source"  # the ledger, with the input's name
@@ -125,7 +125,11 @@ class Reading:
             broken = [numbers_of(side.is_null()) for side in sides]
             self._lose(NOT_UTF8, files[0], done + np.flatnonzero(broken[0]))
             self._lose(NOT_UTF8, files[1], done + np.flatnonzero(broken[1] & ~broken[0]))
-            yield tuple(side.filter(~(broken[0] | broken[1])) for side in sides)
+            marks = np.all(
+                [numbers_of(pc.equal(pc.ascii_trim_whitespace(s), DOCUMENT).fill_null(False)) for s in sides], axis=0
+            )
+            self.tally.count(self.ledger, "document marker", marks.sum())
+            yield tuple(side.filter(~(broken[0] | broken[1] | marks)) for side in sides)
             held = [
                 each[count:] or next(stream, None) for each, stream in zip((held[0], held[1]), streams, strict=True)
             ]

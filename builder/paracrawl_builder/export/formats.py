@@ -14,11 +14,9 @@ from paracrawl_builder.bitext.running_context import preceding
 from paracrawl_builder.errors import OptionError
 from paracrawl_builder.export.text_files import on_one_line, text_files, with_part, write_lines
 from paracrawl_builder.files.batches import lists_of
-from paracrawl_builder.names import LINE_BREAK, SEPARATOR, Config, language_name
+from paracrawl_builder.names import DOCUMENT, LINE_BREAK, SEPARATOR, Config, language_name
 from paracrawl_builder.output.columns import sentence_columns
 from paracrawl_builder.shape.shaper import as_lists
-
-DOCUMENT = "<d>"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from paracrawl_builder.files.source import Source
 from paracrawl_builder.match.fold import fold
 from paracrawl_builder.names import LINE_BREAK, SEPARATOR
 from paracrawl_builder.shape.phrases import Phrases
-from paracrawl_builder.testsets.formats import contrastive_examples, format_of, sgml_texts, xml_texts
+from paracrawl_builder.testsets.formats import READERS, contrastive_examples, format_of
 
 HOLDS_TEST_SENTENCE = "filtered: holds a test sentence"
 # "Yes." is part of half the web. A sentence of fewer bytes counts only where it is a whole sentence or line.
@@ -50,7 +50,7 @@ def _sentences(source: Source) -> Iterator[str]:
     elif kind == "lines":
         yield from (field for line in text_lines(source) for field in line.split("\t")[-2:])
     else:
-        yield from (s for text in (xml_texts if kind == "xml" else sgml_texts)(source) for s in text.segments.values())
+        yield from (s for text in READERS[kind](source) for s in text.segments.values())
 
 
 def holds_test_sentence(batch: pa.RecordBatch, locations: tuple[str, ...]) -> np.ndarray:

@@ -11,13 +11,13 @@ from typing import Any
 import pyarrow as pa
 
 from paracrawl_builder.bitext.columns import header_columns, is_all_quoted, unquoted
-from paracrawl_builder.bitext.inputs import stem_and_suffix
+from paracrawl_builder.bitext.inputs import stem_and_suffix, without_txt
 from paracrawl_builder.bitext.running_context import preceding
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.lines import text_lines
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.names import Pair, language_code, short_code
-from paracrawl_builder.testsets.formats import Text, contrastive_examples, format_of, sgml_texts, xml_texts
+from paracrawl_builder.testsets.formats import READERS, Text, contrastive_examples, format_of
 
 
 @dataclass
@@ -39,10 +39,10 @@ def read_testset(sources: list[Source], pair: Pair, window: int, documents: Path
     rows = TestRows()
     by_id: dict[tuple[str | None, str], dict[str | None, Text]] = defaultdict(dict)
     for source, kind in zip(sources, kinds, strict=True):
-        texts = _tsv_texts(source, pair) if kind == "lines" else (xml_texts if kind == "xml" else sgml_texts)(source)
+        texts = _tsv_texts(source, pair) if kind == "lines" else READERS[kind](source)
         for text in texts:
-            # The two sides of an SGML set come in two files.
-            sides = by_id[None if kind == "sgml" else source.location, text.id]
+            # The two sides of these formats come in two files.
+            sides = by_id[None if kind in ("sgml", "marked") else source.location, text.id]
             if kind == "sgml" and text.is_source and _language(text, source, pair) in sides:
                 raise InputError(f"{source.location}: the document {text.id} occurs twice")
             sides.setdefault(_language(text, source, pair), text)
@@ -63,7 +63,7 @@ def read_testset(sources: list[Source], pair: Pair, window: int, documents: Path
     if not rows.sentences[0]:
         present = ", ".join(sorted({str(language) for sides in by_id.values() for language in sides})) or "none"
         raise InputError(
-            f"No document is there in both languages of {pair} (found: {present}). SGML needs both its files."
+            f"No document is there in both languages of {pair} (found: {present}). SGML and <d> files come in twos."
         )
     return rows
 
@@ -72,8 +72,11 @@ def _language(text: Text, source: Source, pair: Pair) -> str | None:
     """WMT's source sets say `any`, and then the file's name tells, as in newstest2014-deen-src.en.sgm."""
     if text.language and text.language.lower() != "any":
         return language_code(text.language)
-    suffix = stem_and_suffix(stem_and_suffix(source.label)[0])[1]
+    stem, suffix = stem_and_suffix(source.label)
+    suffix = suffix if language_code(suffix) in pair.languages else without_txt(stem)[1]
     named = language_code(suffix) if len(suffix) == 2 or language_code(suffix) in pair.languages else None
+    if not named and text.language is None and not text.is_source:
+        raise InputError(f"{source.location} does not say its language: end its name with it, as in dev.{pair.target}")
     return named or pair.languages[not text.is_source]
 
 

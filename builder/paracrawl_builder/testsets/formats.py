@@ -1,4 +1,4 @@
-"""Reading test sets: WMT XML, WMT SGML, TSV with document ids, and ContraPro's JSON."""
+"""Reading test sets: WMT XML, WMT SGML, `<d>` documents, and ContraPro's JSON."""
 
 import html
 import json
@@ -11,6 +11,7 @@ from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.lines import text_lines
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.files.xml import local_name, records, text_of, unescaped
+from paracrawl_builder.names import DOCUMENT
 
 MAX_SIZE = 256 << 20  # test sets are held in memory
 _ATTRIBUTES = r"""((?:\s+[\w:-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s<>"']+))*)\s*"""
@@ -37,7 +38,7 @@ class Text:
 
 
 def format_of(source: Source) -> str:
-    """By content: "xml", "sgml", "json" or "lines"."""
+    """By content: "xml", "sgml", "json", "marked" (by `<d>` lines) or "lines"."""
     size, head = 0, b""
     for block in source.utf8_blocks():
         size, head = size + len(block), head or block
@@ -47,6 +48,8 @@ def format_of(source: Source) -> str:
         raise InputError(f"{source.location} is empty")
     if re.match(rb"\s*(\[\s*)?\{\s*\"", head):
         return "json"
+    if head.split(None, 1)[0] == DOCUMENT.encode():
+        return "marked"
     if head.lstrip().startswith(b"<") and re.search(rb"(?i)<(srcset|refset|tstset)[\s>]", head):
         return "sgml"
     return "xml" if re.match(rb"\s*<(\?xml|!|([\w.-]+:)?dataset)", head) else "lines"
@@ -88,6 +91,19 @@ def sgml_texts(source: Source) -> Iterator[Text]:
         new_paragraph |= name != "seg"
     if text or opened or not re.search(r"(?i)</(src|ref|tst)set\s*>", content[-200:]):
         raise InputError(f"{source.location} is cut off: it does not end with the closing tag of its set")
+
+
+def marked_texts(source: Source) -> Iterator[Text]:
+    texts: list[Text] = []
+    for line in filter(str.strip, text_lines(source)):
+        if line.strip() == DOCUMENT or not texts:
+            texts.append(Text(str(len(texts) + 1), None))
+        if line.strip() != DOCUMENT:
+            texts[-1].add(source, None, line, starts_paragraph=False)
+    return iter(texts)
+
+
+READERS = {"xml": xml_texts, "sgml": sgml_texts, "marked": marked_texts}
 
 
 def contrastive_examples(source: Source) -> list[dict[str, Any]]:
