@@ -48,9 +48,15 @@ def huge_page(out: Path) -> None:
 
 
 def bitext(out: Path) -> None:
+    """Real words in no order, so that the language check passes them as it does real text."""
     out.mkdir()
-    pairs = zip(_sentences(200_000, "eng"), _sentences(200_000, "deu"), strict=True)
-    (out / "pairs.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in pairs), encoding="utf-8")
+    chance = random.Random(0)
+    vocabularies = (
+        "the old house with their garden was never sold because everyone would rather live near this river",
+        "das alte Haus mit ihrem Garten wurde niemals verkauft weil jeder lieber nahe diesem Fluss wohnen möchte",
+    )
+    lines = ("\t".join(" ".join(chance.choices(each.split(), k=16)) for each in vocabularies) for _ in range(200_000))
+    (out / "pairs.tsv").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def paragraph_files(out: Path) -> None:

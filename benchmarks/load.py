@@ -4,6 +4,7 @@ python benchmarks/load.py ours|plain first|stream|prepare FOLDER [OPTIONS AS JSO
 """
 
 import json
+import os
 import sys
 import tempfile
 import time
@@ -37,4 +38,6 @@ if __name__ == "__main__":
             next(iter(rows))
         elif task == "stream":
             sum(1 for _ in rows)
-        print(time.monotonic() - began)
+        print(time.monotonic() - began, flush=True)
+    if loader == "plain":
+        os._exit(0)  # its unfinished streams can abort the interpreter at exit

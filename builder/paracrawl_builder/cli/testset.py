@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files",
         nargs="+",
         metavar="FILE",
-        help="WMT XML; both files of WMT SGML or of <d> documents; TSV of document id, source and target; or ContraPro's JSON",
+        help="WMT XML; both files of WMT SGML or of <d> documents; TSV of id, source and target; or ContraPro's JSON",
     )
     parser.add_argument("--pair", required=True, help="such as eng-deu")
     add_out(parser)
