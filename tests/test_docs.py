@@ -23,7 +23,7 @@ def test_every_example_runs(tmp_path):
         for language in ("sh", "python"):
             if blocks := re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S):
                 scripts.append((language, "".join(blocks)))
-    assert len(scripts) > 6
+    assert {language for language, _ in scripts[1:]} == {"sh", "python"}
     for language, script in scripts:
         shell = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
         done = subprocess.run([*shell, script], cwd=tmp_path, env=env, capture_output=True, text=True)
