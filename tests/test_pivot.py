@@ -45,17 +45,16 @@ def test_bad_output_is_dropped_faults_are_retried_and_a_stopped_run_goes_on(pivo
     sentences = ["Use {source} here.", *ANSWERS, *(f"Sentence {n}." for n in range(8))]
     (tmp_path / "a.tsv").write_text("".join(f"{each}\tSatz {n}.\n" for n, each in enumerate(sentences)))
     options = ("--server-model", "/models/salamandra", "--concurrency", 1)
-    with Chat() as server:
+    with Chat() as server, Chat() as restarted:
         server.fail_in_turn([None, 503, 429, *[None] * 5, *[401] * 9])
         assert "answered 401" in pivot(server.url, *options, status=1)
-        wait_for(lambda: len(server.prompts) == 6)
-        server.fail_in_turn([DROP])
-        pivot(server.url + "/v1", *options)
+        restarted.fail_in_turn([DROP])
+        pivot(restarted.url + "/v1", *options)
     assert (
         server.prompts[0]
         == "Translate the following text from English into Spanish.\nEnglish: Use {source} here. \nSpanish:"
     )
-    assert len(server.prompts) == len(sentences) + 1
+    assert (len(server.prompts), len(restarted.prompts)) == (6, len(sentences) - 6 + 1)
     assert rows(out, CONFIG)[0] == {
         "l1_sentence": SPANISH,
         "l2_sentence": "Satz 0.",

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -54,10 +55,12 @@ def free_port():
 
 def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
-    while not (found := condition()):
+    while True:
+        with suppress(FileNotFoundError):  # a folder that is being searched may be renamed
+            if found := condition():
+                return found
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.005)
-    return found
 
 
 def needs(*modules, programs=()):
