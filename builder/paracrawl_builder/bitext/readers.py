@@ -80,14 +80,13 @@ class Reading:
             self.tally.count(self.ledger, HEADER, (filled & (numbers < skipped)).sum())
             filled &= numbers >= skipped
             # With two columns, a third means a tab in the text, and then nobody can tell where the pair divides.
-            wrong = (counts <= max(chosen)) | (
-                (counts > 2) & (not self.input.columns and not skipped) & _has_third(fields)
-            )
+            extra = (counts > 2) & (not self.input.columns and not skipped) & _has_third(fields)
+            enough = counts > max(chosen)
             self._lose(LONG_LINE, file, numbers[: lines.too_long])
             self._lose(NOT_UTF8, file, numbers[filled & (counts == 0)])
-            self._lose(FEW_COLUMNS, file, numbers[filled & (counts > 0) & (counts <= max(chosen))])
-            self._lose(BAD_RECORD, file, numbers[filled & wrong & (counts > max(chosen))])
-            starts = fields.offsets.to_numpy()[np.flatnonzero(filled & ~wrong)]
+            self._lose(FEW_COLUMNS, file, numbers[filled & (counts > 0) & ~enough])
+            self._lose(BAD_RECORD, file, numbers[filled & enough & extra])
+            starts = fields.offsets.to_numpy()[np.flatnonzero(filled & enough & ~extra)]
             yield tuple(unquoted(fields.values.take(starts + column), all_quoted) for column in chosen)
 
     def _moses(self) -> Iterator[tuple[pa.Array, ...]]:

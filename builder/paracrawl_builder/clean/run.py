@@ -19,7 +19,7 @@ from paracrawl_builder.build.session import session
 from paracrawl_builder.files.batches import batch_writer, numbers_of, stretches, with_columns
 from paracrawl_builder.files.commit import committed, link, remove
 from paracrawl_builder.filters.duplicates import DUPLICATE, find_duplicates, fingerprints
-from paracrawl_builder.filters.judge import Judge
+from paracrawl_builder.filters.judge import Judge, passing
 from paracrawl_builder.index.tmx_units import EMPTY, SIDES
 from paracrawl_builder.names import Config, Pair
 from paracrawl_builder.options import Options
@@ -138,7 +138,7 @@ def _write(job: Job, blocks: list[Block], filtering: _Filtering) -> None:
         ShardWriter(job.folder, REJECTED, Tally()) as rejected,
     ):
         for block, batch, reasons, scores in _judged(job, blocks, filtering):
-            stays, lost = np.equal(reasons, np.array(None)), Counter(filter(None, reasons))
+            stays, lost = passing(reasons), Counter(filter(None, reasons))
             rows = sentence_rows(batch["source"], batch["target"], filtering.pair)
             kept.write(rows.filter(stays))
             kept.drop(lost)

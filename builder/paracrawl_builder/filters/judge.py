@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_128_hexdigest
 
-from paracrawl_builder.files.batches import hashes_of
+from paracrawl_builder.files.batches import hashes_of, numbers_of
 from paracrawl_builder.files.commit import committed
 from paracrawl_builder.files.keys import digest
 from paracrawl_builder.filters.language import LanguageCheck
@@ -18,6 +18,16 @@ from paracrawl_builder.names import Pair
 from paracrawl_builder.options.filters import Filters
 
 SAVED_EVERY = 2048  # pairs
+
+
+def passing(reasons: np.ndarray) -> np.ndarray:
+    """Which pairs have no reason against them yet."""
+    return np.equal(reasons, np.array(None))
+
+
+def has_bicleaner(scores: pa.Array, least: float) -> np.ndarray:
+    """A pair without a score fails. Scores are float32, and so is the threshold, or 0.9 would be under 0.9."""
+    return numbers_of(scores) >= np.float32(least)
 
 
 class Filter(Protocol):
@@ -55,7 +65,7 @@ class Judge:
         """Judges the pairs whose reason is still None, and gives those that fail one. Returns the scores."""
         scores = {}
         for each in self.filters:
-            rows = np.flatnonzero(np.equal(reasons, np.array(None)))
+            rows = np.flatnonzero(passing(reasons))
             scores[each.name] = np.full(len(source), np.nan, np.float32)
             scores[each.name][rows] = self._scores(each, source, target, rows)
             reasons[rows[~each.accepts(scores[each.name][rows])]] = each.reason

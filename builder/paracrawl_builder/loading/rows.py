@@ -14,10 +14,9 @@ from paracrawl_builder.build.plan import Plan, origin_of, plan_configs
 from paracrawl_builder.build.run import build_planned
 from paracrawl_builder.build.session import store_of
 from paracrawl_builder.errors import OptionError
-from paracrawl_builder.files.batches import numbers_of
 from paracrawl_builder.files.commit import remove
 from paracrawl_builder.files.parquet import read_ahead
-from paracrawl_builder.filters.judge import Judge
+from paracrawl_builder.filters.judge import Judge, has_bicleaner, passing
 from paracrawl_builder.loading.prebuilt import Prebuilt, Shard, Token
 from paracrawl_builder.names import Config
 from paracrawl_builder.options import ROW_OPTIONS, Options
@@ -49,10 +48,10 @@ class Reader:
             if self.judge.filters or self.min_bicleaner:
                 reasons = np.full(batch.num_rows, None)
                 if self.min_bicleaner:
-                    reasons[~(numbers_of(batch["bicleaner"]) >= np.float32(self.min_bicleaner))] = "low score"
+                    reasons[~has_bicleaner(batch["bicleaner"], self.min_bicleaner)] = "low score"
                 source, target = sentence_columns(self.finish.shaper.config)
                 self.judge(batch[source], batch[target], reasons)
-                batch = batch.filter(np.equal(reasons, np.array(None)))
+                batch = batch.filter(passing(reasons))
             # A training set's rows go; a test set's own sentences must not.
             is_training = os.path.basename(shard.path).startswith("train-")
             if (batch := self.finish(batch, epoch, keep_tests=not is_training)[0]).num_rows:

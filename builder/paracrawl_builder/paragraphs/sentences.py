@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from paracrawl_builder.files.batches import group_bounds, numbers_of
+from paracrawl_builder.files.batches import group_bounds
+from paracrawl_builder.filters.judge import has_bicleaner
 from paracrawl_builder.index.tmx_units import SIDES
 from paracrawl_builder.pairing.links import Links
 from paracrawl_builder.store.store import Corpus
@@ -63,4 +64,4 @@ def _link(job: Job, links: Links, units: UnitRange, min_bicleaner: float | None,
                 **{f"{side}_{name}": batch[f"{side}_{name}"] for side in SIDES for name in (*PLACE_COLUMNS, "place")},
             }
             linked = pa.record_batch(columns)
-            runs.add(linked.filter(numbers_of(rows["score"]) >= np.float32(min_bicleaner)) if min_bicleaner else linked)
+            runs.add(linked.filter(has_bicleaner(rows["score"], min_bicleaner)) if min_bicleaner else linked)

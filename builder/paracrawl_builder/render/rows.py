@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from paracrawl_builder.files.batches import bounds_of, expand, lists_of, numbers_of, stretches, strings_from
 from paracrawl_builder.filters.duplicates import DUPLICATE
-from paracrawl_builder.filters.judge import Judge
+from paracrawl_builder.filters.judge import Judge, has_bicleaner, passing
 from paracrawl_builder.index.tmx_units import SIDES
 from paracrawl_builder.names import SEPARATOR, Config
 from paracrawl_builder.output.funnel import (
@@ -157,13 +157,13 @@ def _wanted(
     reasons = np.full(units.num_rows, None)
     reasons[~np.any(wanted, axis=0)] = "not judged"
     if rendering.min_bicleaner:
-        reasons[~(numbers_of(units["score"]) >= np.float32(rendering.min_bicleaner))] = LOW_BICLEANER
+        reasons[~has_bicleaner(units["score"], rendering.min_bicleaner)] = LOW_BICLEANER
     if duplicates:
         reasons[duplicates["key"].to_numpy() - first] = DUPLICATE
     if links:
         reasons[numbers_of(links["shared_units"].is_null())] = UNPAIRED
     rendering.judge(units["source"], units["target"], reasons)
-    passed = np.equal(reasons, np.array(None))
+    passed = passing(reasons)
     for mask, writer in zip(wanted, writers, strict=True):
         lost = Counter(reasons[mask & ~passed])
         writer.drop({reason if reason == UNPAIRED else f"filtered: {reason}": count for reason, count in lost.items()})
