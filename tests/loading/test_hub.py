@@ -59,7 +59,7 @@ def test_a_publish_killed_halfway_ends_in_the_same_state(hub, built, moment):
 
     def kill_at_the_second(request):
         seen.extend([1] * (moment in request.route))
-        if len(seen) == 2 and not killed.is_set():
+        if len(seen) >= 2 and not killed.is_set():
             killed.set()
             os.killpg(process.pid, signal.SIGKILL)
             return 500

@@ -68,6 +68,8 @@ class Hub(Server):
 
         route, trusted = request.route, request.headers.get("Authorization") == f"Bearer {TOKEN}"
         if route.startswith("/blobs/"):
+            if hashlib.sha256(request.body).hexdigest() != route[7:]:  # its sender was killed
+                return refuse(400, "BadDigest")
             self.blobs[route[7:]] = request.body
             return request.reply({})
         if route == "/api/validate-yaml":
