@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -30,7 +31,11 @@ def start(*words, env=None, **options):
 
 def command(*words, env=None, status=0, **options):
     process = start(*words, env=env, **options)
-    output = process.communicate(timeout=300)[0]
+    try:
+        output = process.communicate(timeout=240)[0]
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)  # a command that hangs must not outlive its test
     assert process.returncode == status, output
     assert "Traceback" not in output, output
     return output

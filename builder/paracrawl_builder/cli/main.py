@@ -4,7 +4,6 @@ import argparse
 import errno
 import importlib
 import io
-import logging
 import os
 import signal
 import sys
@@ -46,9 +45,8 @@ def main(words: list[str] | None = None) -> None:
     arguments = parse(sys.argv[1:] if words is None else words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    logging.basicConfig(format="%(message)s")
-    signal.signal(signal.SIGTERM, _interrupt)
     _load_arrow()
+    callers_handler = signal.signal(signal.SIGTERM, _interrupt)
     try:
         arguments.run(arguments)
         sys.stdout.flush()
@@ -61,6 +59,8 @@ def main(words: list[str] | None = None) -> None:
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         _fail(f"{error}" + ". Make room and run the same command again: finished work is kept." * full, 1)
+    finally:
+        signal.signal(signal.SIGTERM, callers_handler)
 
 
 def _load_arrow() -> None:

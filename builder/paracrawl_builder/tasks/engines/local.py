@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
 import pyarrow as pa
@@ -36,19 +36,22 @@ class LocalEngine:
             yield from in_this_process(tasks)
             return
         try:
-            yield from feed(self._submit, tasks, 2 * self._workers + 1)
+            pool = self._started()
+            yield from feed(lambda task: pool.submit(task.run), tasks, 2 * self._workers + 1)
         except BrokenProcessPool as error:
             raise RunError(
                 "A worker process was killed, perhaps for want of memory (see --memory). "
                 "Finished work is kept: run the same command again."
             ) from error
 
-    def _submit(self, task: Task) -> Future[None]:
+    def _started(self) -> ProcessPoolExecutor:
+        """Forks before the first task is made. Making it may open pipes, which a worker must not keep open."""
         if self._pool is None:
             # Forked workers start at once, and do not run a training script's top level again.
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             self._pool = ProcessPoolExecutor(self._workers, context, initializer=_start_worker)
-        return self._pool.submit(task.run)
+            self._pool.submit(os.getpid)  # the pool forks when it is first given work
+        return self._pool
 
     def close(self) -> None:
         pool, self._pool = self._pool, None
