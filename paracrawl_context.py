@@ -16,17 +16,21 @@ import datasets
 import pyarrow as pa
 
 from paracrawl_builder import __version__
-from paracrawl_builder.errors import OptionError, ParaCrawlError
-from paracrawl_builder.loading.prebuilt import Shard
-from paracrawl_builder.loading.rows import rows_of
-from paracrawl_builder.loading.stream import Stream
+from paracrawl_builder.dataset.datasets_internals import TableBuilder
+from paracrawl_builder.dataset.loading import Reader, loader_of
+from paracrawl_builder.dataset.summary import summary
+from paracrawl_builder.dataset.templates import filled
+from paracrawl_builder.engine import KEPT, Tally
+from paracrawl_builder.errors import OptionError, ParaCrawlError, logger
 from paracrawl_builder.names import PUBLISHED_CONFIGS, Config
-from paracrawl_builder.output.card import ABOUT, CONTEXT_CITATION
+from paracrawl_builder.rows.rows import ROWS
+from paracrawl_builder.views.registry import view_of
 
 __all__ = ["ParaCrawlContext", "ParaCrawlContextConfig", "ParaCrawlError", "load_dataset"]
 
 NAME = "paracrawl_context"
 HOMEPAGE = "https://aclanthology.org/2024.acl-long.712/"
+_CONVERTED_AT_ONCE = 256  # rows
 _BUILDER_KEYWORDS = ("hash", "base_path", "info", "repo_id", "storage_options", "writer_batch_size", "config_id")
 
 
@@ -35,11 +39,13 @@ class ParaCrawlContextConfig(datasets.BuilderConfig):
 
     def __init__(self, name: str) -> None:
         config = Config.parse(name)
-        super().__init__(str(config), datasets.Version(__version__), description=f"{config.pair}: {ABOUT[config.view]}")
+        super().__init__(
+            str(config), datasets.Version(__version__), description=f"{config.pair}: {view_of(config).about}"
+        )
 
 
-class ParaCrawlContext(datasets.GeneratorBasedBuilder):
-    """Takes the options of `paracrawl-context build` as keywords, and `prebuilt` and `revision`."""
+class ParaCrawlContext(TableBuilder):
+    """A `GeneratorBasedBuilder` that takes the options of `paracrawl-context build`, `prebuilt` and `revision`."""
 
     BUILDER_CONFIG_CLASS = ParaCrawlContextConfig
     BUILDER_CONFIGS = [ParaCrawlContextConfig(name) for name in PUBLISHED_CONFIGS]  # noqa: RUF012
@@ -52,6 +58,7 @@ class ParaCrawlContext(datasets.GeneratorBasedBuilder):
         revision: str | None = None,
         token: str | bool | None = None,
         features: datasets.Features | None = None,
+        num_proc: int | None = None,
         **options: Any,
     ) -> None:
         if config_name is None:
@@ -62,30 +69,25 @@ class ParaCrawlContext(datasets.GeneratorBasedBuilder):
         options.pop("dataset_name", None)
         inherited = {name: options.pop(name) for name in _BUILDER_KEYWORDS if name in options}
         cache = str(cache_dir or datasets.config.HF_DATASETS_CACHE)
-        self.rows = rows_of(config_name, options, Path(cache).expanduser().absolute() / NAME, prebuilt, revision, token)
-        self._force = False
+        own_cache = Path(cache).expanduser().absolute() / NAME
+        self.loader = loader_of(config_name, options, own_cache, prebuilt, revision, token, num_proc)
+        self.force = False
         super().__init__(cache_dir=cache, dataset_name=NAME, config_name=config_name, features=features, **inherited)
-
-    def _create_builder_config(self, config_name: str, custom_features: Any = None, **_: Any) -> tuple[Any, str]:
-        config = ParaCrawlContextConfig(config_name)
-        return config, config.create_config_id({}, custom_features)
 
     def _info(self) -> datasets.DatasetInfo:
         return datasets.DatasetInfo(
             description=self.config.description,
-            features=datasets.Features.from_arrow_schema(self.rows.schema),
+            features=datasets.Features.from_arrow_schema(self.loader.pipeline.schema),
             homepage=HOMEPAGE,
-            citation=CONTEXT_CITATION,
-            license=self.rows.licence or "",
+            citation=filled("citation.bib"),
+            license=self.loader.licence or "",
         )
 
     def download_and_prepare(
         self, output_dir: str | None = None, download_config: Any = None, download_mode: Any = None, **keywords: Any
     ) -> None:
-        # `datasets` does not notice changed files. The key covers them; it is not needed before, and may need the Hub.
-        self.hash = self.rows.key
-        self._cache_dir = self._build_cache_dir()
-        self._force = download_mode == datasets.DownloadMode.FORCE_REDOWNLOAD
+        self.cache_under(self.loader.key)  # only now, since it may need the Hub
+        self.force = download_mode == datasets.DownloadMode.FORCE_REDOWNLOAD
         if output_dir and any(Path(output_dir).glob("*")) and not (Path(output_dir) / "dataset_info.json").exists():
             raise OptionError(f"{output_dir} holds other files, which `datasets` would delete. Choose an empty folder.")
         try:
@@ -96,35 +98,23 @@ class ParaCrawlContext(datasets.GeneratorBasedBuilder):
             raise
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
-        splits = self.rows.shards(progress=not datasets.are_progress_bars_disabled(), force=self._force)
-        if not isinstance(dl_manager, datasets.StreamingDownloadManager):
-            splits = {name: [shard.downloaded(self._force) for shard in shards] for name, shards in splits.items()}
-        return [datasets.SplitGenerator(name, {"shards": shards}) for name, shards in splits.items()]
+        download = not isinstance(dl_manager, datasets.StreamingDownloadManager)
+        splits = self.loader.readers(download, self.force, shows_progress=not datasets.are_progress_bars_disabled())
+        return [datasets.SplitGenerator(name, {"readers": readers}) for name, readers in splits.items()]
 
     def _generate_tables(
-        self, shards: list[Shard], epoch: int = 0, eager: bool = True
+        self, readers: list[Reader], epoch: int = 0, eager: bool = True
     ) -> Iterator[tuple[str, pa.Table]]:
-        schema = self.info.features.arrow_schema
-        for shard in shards:
-            for number, batch in enumerate(self.rows.reader.batches(shard, epoch, eager)):
-                table = pa.Table.from_batches([batch])
-                yield (
-                    f"{shard.path}:{number}",
-                    table if table.schema == schema else datasets.table.table_cast(table, schema),
-                )
+        for reader in readers:
+            tally, shard = Tally(), reader.part.shard.path
+            for number, batch in enumerate(reader.batches(tally, epoch, eager)):
+                yield f"{shard}:{number}", self.with_features(batch)
+            logger.info(summary(shard, tally, {"": tally[ROWS, reader.part.config.view][KEPT]}))
 
-    def _generate_examples(self, shards: list[Shard], epoch: int = 0) -> Iterator[tuple[str, dict[str, Any]]]:
-        for key, table in self._generate_tables(shards, epoch, eager=False):
-            for batch in table.to_batches(256):
+    def _generate_examples(self, readers: list[Reader], epoch: int = 0) -> Iterator[tuple[str, dict[str, Any]]]:
+        for key, table in self._generate_tables(readers, epoch, eager=False):
+            for batch in table.to_batches(_CONVERTED_AT_ONCE):
                 yield from ((key, row) for row in batch.to_pylist())
-
-    def _get_examples_iterable_for_split(self, split_generator: datasets.SplitGenerator) -> Stream:
-        return Stream(self._generate_examples, split_generator.gen_kwargs, self.info.features)
-
-    # The cache is written from whole tables, several times as fast as from examples.
-    _download_and_prepare = datasets.ArrowBasedBuilder._download_and_prepare
-    _prepare_split = datasets.ArrowBasedBuilder._prepare_split
-    _prepare_split_single = datasets.ArrowBasedBuilder._prepare_split_single
 
 
 def load_dataset(
@@ -147,9 +137,9 @@ def load_dataset(
     """
     if download_config and download_config.token:
         options.setdefault("token", download_config.token)
-    builder = ParaCrawlContext(name, **{"workers": num_proc, **options})
+    builder = ParaCrawlContext(name, num_proc=num_proc, **options)
     if streaming:
-        builder._force = download_mode == datasets.DownloadMode.FORCE_REDOWNLOAD
+        builder.force = download_mode == datasets.DownloadMode.FORCE_REDOWNLOAD
         return builder.as_streaming_dataset(split=split)
     builder.download_and_prepare(
         download_config=download_config,

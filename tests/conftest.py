@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from paracrawl_builder.cli.main import main
+from paracrawl_builder.commands.main import main
 from support.corpus import rows, site
 from support.hub import Hub
 

@@ -109,8 +109,8 @@ def test_sides_go_by_language_and_any_spelling_of_the_pair_works(cli, raw, out, 
 
 
 def test_large_jobs_take_another_road_to_the_same_rows(cli, out, large, monkeypatch):
-    monkeypatch.setattr("paracrawl_builder.views.contexts.COPY_OUT_FROM", 0)
-    monkeypatch.setattr("paracrawl_builder.tasks.budget.Budget.spare", 4_000_000)
+    monkeypatch.setattr("paracrawl_builder.views.contexts.render.COPY_OUT_FROM", 0)
+    monkeypatch.setattr("paracrawl_builder.engine.budget.Budget.spare", 4_000_000)
     cli("build", "eng-deu.both_contexts", "--raw", large / "raw", "--out", out, "--following", 3)
     assert [{name: row[name] for name in list(row)[:4]} for row in rows(out)] == rows(large / "out")
 

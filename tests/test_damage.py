@@ -134,7 +134,11 @@ def test_a_view_without_rows_is_left_out_and_says_why(cli, raw, out):
         (["eng-deu.contexts"], "not PAIR.VIEW"),
         (["eng-deu", "--window", "0"], "whole number"),
         (["eng-deu", "--memory", "100MB"], "needs at least"),
-        (["eng-deu", "--split-by", "site"], "is an option of aligned_contexts"),
+        (["eng-deu", "--max-overlap", "1"], "is an option of paragraphs"),
+        (["eng-deu", "eng-deu.documents", "--window", "9"], "eng-deu.documents cannot honour window"),
+        (["eng-deu", "--epoch", "1"], "does nothing without draw"),
+        (["eng-deu", "--held-out", "9"], "does nothing without split_by"),
+        (["eng-deu", "--slurm-time", "5"], "is for --engine slurm"),
         (["eng-deu", "--scheduler", "tcp://127.0.0.1:1"], "is for --engine dask"),
     ],
 )

@@ -64,6 +64,6 @@ def test_only_what_came_from_paracrawl_is_called_cc0(cli, server, build, raw, ou
     cli("download", "eng-deu", "--raw", raw, "--base", server.url)
     build()
     assert entry(out)["origin"]["licence"] is None
-    monkeypatch.setattr("paracrawl_builder.build.inputs.PARACRAWL", server.url)
+    monkeypatch.setattr("paracrawl_builder.sources.raw.PARACRAWL", server.url)
     build()
     assert "license: cc0-1.0" in (out / "README.md").read_text()

@@ -64,7 +64,7 @@ def test_an_export_is_shaped_and_keeps_test_sentences_out(cli, built, tmp_path):
 
 
 def test_an_export_that_cannot_be_made_leaves_no_file(cli, built, tmp_path):
-    to = ("--format", "moses", "--to", tmp_path / "t")
+    to = ("--format", "chat", "--to", tmp_path / "t")
     assert "name one of the configs" in cli("export", built / "out", *to, status=2)
     assert "has no deu contexts" in cli(
         "export", built / "out", "eng-deu.src_contexts", *to, "--side", "target", status=2

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paracrawl_builder.cli.main import main
-from paracrawl_builder.match import search
-from paracrawl_builder.match.locate import locate
-from paracrawl_builder.scan import flatten
+from paracrawl_builder.commands.main import main
+from paracrawl_builder.core.text import flatten
+from paracrawl_builder.store.match import search
+from paracrawl_builder.store.match.locate import locate
 from support.corpus import Corpus, rows
 
 FOUND = [
@@ -133,8 +133,8 @@ def test_flattening_agrees_with_the_plain_way(pages, in_pieces):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(flatten, "PIECE", 3 if in_pieces else 1 << 20)
-        text, bounds = flatten.flatten([page.encode() for page in pages])
-    assert [text[bounds[n] : bounds[n + 1]].decode() for n in range(len(pages))] == [plain(page) for page in pages]
+        flat = flatten.flatten([page.encode() for page in pages])
+    assert [page.decode() for page in flat] == [plain(page) for page in pages]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -150,7 +150,8 @@ def test_every_way_of_searching_finds_the_same_and_only_the_same_words(monkeypat
     page_of = np.repeat([0, 1, 2], 40)
 
     def found():
-        located = locate([page.encode() for page in pages], page_of, [each.encode() for each in sentences], method)
+        wanted = search.Wanted([page.encode() for page in pages], page_of, [each.encode() for each in sentences])
+        located = locate(wanted, method)
         return {n: (start, end) for n, start, end, _, rank in zip(*located, strict=True) if rank == 0}
 
     def tokens(text):

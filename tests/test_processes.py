@@ -24,7 +24,7 @@ def test_any_number_of_workers_gives_the_same_rows(large, raw, out, workers):
 def test_the_command_line_leaves_no_handler_in_its_caller(words):
     code = """
         import contextlib, logging, signal
-        from paracrawl_builder.cli.main import main
+        from paracrawl_builder.commands.main import main
         def handlers():
             return repr([*map(signal.getsignal, signal.valid_signals()), logging.getLogger().handlers])
         result = [handlers()]

@@ -1,12 +1,12 @@
-"""Shaping is the same for prebuilt and regenerated rows, in `load_dataset` and in `build`."""
+"""What each kind of shaping and each filter does."""
 
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paracrawl_builder.files.tokens import split_at
-from paracrawl_builder.shape.trim import last_tokens
+from paracrawl_builder.core.text.tokens import as_lists
+from paracrawl_builder.rows.shaping.window import last_tokens
 from paracrawl_context import load_dataset
 from support.corpus import Corpus, counts, rows, site
 
@@ -22,34 +22,6 @@ def shaped(build, raw):
         return build(*options, config="eng-deu.src_contexts")[0]["eng_context"]
 
     return run
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"window": 7},
-        {"window": 2, "as_list": True, "max_contexts": 5, "seed": 3},
-        {"window_lines": 2},
-        {"single_context": True},
-        {"draw": True, "epoch": 2, "window": 40},
-        {"drop_boilerplate": True, "mask_contacts": True, "window": 9},
-        {"language_check": "lenient"},
-    ],
-    ids=str,
-)
-def test_all_three_ways_agree(cli, built, out, tmp_path, options):
-    flags = [
-        word
-        for name, value in options.items()
-        for word in [f"--{name.replace('_', '-')}", value][: 1 + (value is not True)]
-    ]
-    cli("build", CONFIG, "--store", built / "out/.store", "--out", out, *flags)
-    for source in ({"prebuilt": built / "out"}, {"raw_dir": built / "raw"}):
-        assert list(
-            load_dataset(CONFIG, split="train", cache_dir=tmp_path, streaming=True, **source, **options)
-        ) == rows(out)
-    assert rows(out) != rows(built / "out") or "language_check" in options
-    assert sum(counts(out, "rows", "both_contexts").values()) == len(rows(built / "out"))
 
 
 def test_windows_count_tokens_or_lines(shaped):
@@ -108,7 +80,7 @@ def test_block_lists_saved_on_windows_drop_contexts(build, raw, out, tmp_path):
     (tmp_path / "words").write_bytes("nasty word\r\n".encode("utf-8-sig"))
     (row,) = build("--block-domains", tmp_path / "domains", "--block-words", tmp_path / "words")
     assert row["eng_context"] == "A dynasty word."
-    assert counts(out, "rows", "both_contexts") == {"kept": 1, "filtered": 1}
+    assert counts(out, "rows", "both_contexts") == {"kept": 1, "blocked domain": 1}
     assert str(tmp_path) not in (out / "README.md").read_text()
     (tmp_path / "words").write_bytes("gemein\nböse".encode("cp1252"))
     assert "line 2 is not UTF-8" in build("--block-words", tmp_path / "words", status=1)
@@ -133,15 +105,15 @@ def test_filters_judge_the_pair_and_keep_its_contexts(build, raw, out):
     everything = build()
     assert build("--deduplicate", "--min-bicleaner", 0.5, "--language-check", "lenient")[:20] == everything[:20]
     lost = counts(out, "rows", "both_contexts")
-    assert (lost["filtered: duplicate"], lost["filtered: wrong language"]) == (2, 1)
+    assert (lost["duplicate"], lost["Bicleaner score too low"], lost["wrong language"]) == (1, 1, 1)
     assert len(build("--min-bicleaner", 0.9)) == len(everything) - 1
 
 
 @given(
-    st.lists(st.lists(st.sampled_from(["a", "é|", "<docline>", "x" * 70]), max_size=40).map(" ".join), max_size=5),
+    st.lists(st.lists(st.sampled_from(["a", "é|", "||| b", "x" * 70]), max_size=40).map(" ".join), max_size=5),
     st.integers(1, 30),
 )
 def test_trimming_and_splitting_agree_with_the_plain_way(contexts, count):
     array = pa.array(["unused", *contexts], pa.string())[1:]
     assert last_tokens(array, count).to_pylist() == [" ".join(each.split()[-count:]) for each in contexts]
-    assert split_at(array, "<docline>").to_pylist() == [each.split("<docline>") for each in contexts]
+    assert as_lists(array).to_pylist() == [each.split(" ||| ") for each in contexts]

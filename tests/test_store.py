@@ -96,7 +96,7 @@ def test_a_run_that_dies_while_it_moves_its_first_shards_is_not_taken_for_a_stra
     corpus = site()
     corpus.write(raw)
     with monkeypatch.context() as patch:
-        patch.setattr("paracrawl_builder.output.folder.link", full)
+        patch.setattr("paracrawl_builder.dataset.folder.link", full)
         build(status=1)
     assert len(build()) == len(corpus.units)
 

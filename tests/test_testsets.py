@@ -165,7 +165,7 @@ def test_a_test_set_joins_a_build_and_its_sentences_leave_the_training_rows(cli,
         "Schön.",
         "Dann mehr.",
     }
-    assert counts(out, "rows", "both_contexts")["filtered: holds a test sentence"] == 4
+    assert counts(out, "rows", "both_contexts")["holds a test sentence"] == 4
 
 
 @needs("torch", "transformers")

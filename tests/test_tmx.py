@@ -8,12 +8,12 @@ from xml.etree import ElementTree
 
 import pytest
 
+from paracrawl_builder.engine import Tally
 from paracrawl_builder.files import decompress
 from paracrawl_builder.files.source import Source
-from paracrawl_builder.index import tmx_chunks
-from paracrawl_builder.index.tmx_units import UnitParser
 from paracrawl_builder.names import Pair
-from paracrawl_builder.tasks.tally import Tally
+from paracrawl_builder.sources.tmx import chunks as tmx_chunks
+from paracrawl_builder.sources.tmx.units import UnitParser
 from support.corpus import HEAD, TAIL, rows, site, tmx_text
 
 

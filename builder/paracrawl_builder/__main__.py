@@ -1,4 +1,4 @@
-from paracrawl_builder.cli.main import main
+from paracrawl_builder.commands.main import main
 
 if __name__ == "__main__":
     main()

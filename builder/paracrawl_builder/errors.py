@@ -1,7 +1,11 @@
 """Errors that are the user's to act on. The command line prints them without a traceback."""
 
 import importlib
+import logging
+import re
 from types import ModuleType
+
+logger = logging.getLogger("paracrawl_context")
 
 
 class ParaCrawlError(Exception):
@@ -22,6 +26,11 @@ class RunError(ParaCrawlError):
 
 class MissingExtraError(ParaCrawlError, ImportError):
     """An optional dependency is not installed."""
+
+
+def printable(text: str) -> str:
+    """Control characters from the data must not reach a terminal."""
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "\ufffd", text)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

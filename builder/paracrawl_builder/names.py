@@ -10,18 +10,13 @@ LINE_BREAK = "<docline>"
 SEPARATOR = " ||| "
 DOCUMENT = "<d>"  # begins each document in G-Transformer's files
 
-# For each published view, the sides (0 source, 1 target) that have a context column.
-CONTEXT_SIDES = {"src_contexts": (0,), "trg_contexts": (1,), "both_contexts": (0, 1)}
-CONTEXT_VIEWS = (*CONTEXT_SIDES, "aligned_contexts")
-URL_VIEWS = ("aligned_contexts", "paragraphs", "documents")
-STORE_VIEWS = (*CONTEXT_SIDES, *URL_VIEWS)
-VIEWS = (*STORE_VIEWS, "sentences", "titles")
+SIDES = ("source", "target")  # what columns are called until rows get their languages' names
 SPLITS = ("train", "validation", "test")
 PUBLISHED_REPO = "Proyag/paracrawl_context"
-PARACRAWL = "https://web-language-models.s3.amazonaws.com/paracrawl/"
-DOWNLOAD_RECORD = "downloads.json"  # in RAW: where each file came from
 PUBLISHED_PAIRS = ("eng-deu", "eng-fra", "eng-ces", "eng-pol", "eng-rus")
-PUBLISHED_CONFIGS = tuple(f"{pair}.{view}" for pair in PUBLISHED_PAIRS for view in CONTEXT_SIDES)
+PUBLISHED_VIEWS = ("src_contexts", "trg_contexts", "both_contexts")
+PUBLISHED_CONFIGS = tuple(f"{pair}.{view}" for pair in PUBLISHED_PAIRS for view in PUBLISHED_VIEWS)
+PUBLISHED_WINDOW, PUBLISHED_MAX_CONTEXTS = 512, 1000
 
 
 @lru_cache(maxsize=4096)
@@ -77,13 +72,9 @@ class Config:
     @classmethod
     def parse(cls, name: str) -> "Config":
         pair, _, view = name.partition(".")
-        if view not in VIEWS:
-            raise OptionError(f"{name!r} is not PAIR.VIEW, such as eng-deu.both_contexts. Views: {', '.join(VIEWS)}")
+        if not view.isidentifier():
+            raise OptionError(f"{name!r} is not PAIR.VIEW, such as eng-deu.both_contexts")
         return cls(Pair.parse(pair), view)
-
-    @property
-    def context_sides(self) -> tuple[int, ...]:
-        return CONTEXT_SIDES.get(self.view, (0, 1) if self.view in CONTEXT_VIEWS else ())
 
     @property
     def folder(self) -> str:
@@ -92,9 +83,3 @@ class Config:
 
     def __str__(self) -> str:
         return f"{self.pair}.{self.view}"
-
-
-def expand_configs(names: list[str]) -> list[Config]:
-    """A bare pair stands for its three published views."""
-    full = [each for name in names for each in ([name] if "." in name else [f"{name}.{v}" for v in CONTEXT_SIDES])]
-    return list(dict.fromkeys(map(Config.parse, full)))

@@ -1,7 +1,6 @@
 """Writing so that a kill leaves the old state or the new one, and one writer at a time."""
 
 import json
-import logging
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -11,10 +10,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from paracrawl_builder.errors import OptionError
+from paracrawl_builder.errors import OptionError, logger
 
 PARTIAL = ".partial"
-logger = logging.getLogger("paracrawl_context")
 
 
 def partial_name(path: Path) -> Path:
@@ -110,6 +108,6 @@ def claim(folder: Path, marker: str, kind: str, besides: Path | None = None) -> 
     others = sorted(path.name for path in folder.glob("[!.]*") if path != besides)
     if others and not (folder / marker).exists():
         raise OptionError(
-            f"{folder} holds other files ({', '.join(others[:3])}{', ...' * (len(others) > 3)}) and is no {kind} "
+            f"{folder} holds other files, such as {', '.join(others[:3])}, and is no {kind} "
             "of paracrawl-context. Nothing was changed: choose a new or empty folder."
         )

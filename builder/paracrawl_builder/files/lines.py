@@ -9,12 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from paracrawl_builder.core.arrays import positions_of
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.source import Progress, Source
 
 MAX_LINE = 1 << 20
 # A line this long is no damaged record but a file of another kind, or a bomb.
 HOPELESS_LINE = 512 << 20
+_LONG_LINE = 1024
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Lines:
     def view(self, number: int) -> memoryview:
         """One line, without LF or CRLF and without a copy."""
         start, end = self.bounds.item(number), self.bounds.item(number + 1) - 1
-        return memoryview(self.data)[start : end - (end > start and self.data[end - 1] == 13)]
+        has_return = end > start and self.data[end - 1] == ord("\r")
+        return memoryview(self.data)[start : end - 1 if has_return else end]
 
     def split(self) -> list[bytes]:
         """Every line, without LF or CRLF."""
@@ -62,7 +65,7 @@ def read_lines(
     """Holds one block and at most `limit` bytes of one line, which must be more than a block."""
     number, unfinished, length, bounds = 0, bytearray(), 0, np.zeros(0)
     for block in _with_line_feeds(source.utf8_blocks(threads, progress)):
-        bounds = _line_ends(block, are_few=number > 0 and len(bounds) < len(block) >> 10)
+        bounds = _line_ends(block, are_few=number > 0 and len(bounds) * _LONG_LINE < len(block))
         head = int(bounds[0]) if len(bounds) else len(block)
         length += head
         if length > HOPELESS_LINE:
@@ -89,17 +92,16 @@ def _with_line_feeds(blocks: Iterator[bytes]) -> Iterator[bytes]:
     """Excel for the Mac ends lines with CR. Only a file that has several, and no LF, is taken to be such."""
     first = next(blocks, b"")
     blocks = chain([first], blocks)
-    return (
-        (block.replace(b"\r", b"\n") for block in blocks) if b"\n" not in first and first.count(b"\r") > 1 else blocks
-    )
+    is_from_a_mac = b"\n" not in first and first.count(b"\r") > 1
+    return (block.replace(b"\r", b"\n") for block in blocks) if is_from_a_mac else blocks
 
 
 def _line_ends(block: bytes, are_few: bool) -> np.ndarray:
     """For lines as long as pages, a search for each end takes half the time of comparing every byte."""
     if not are_few:
-        return np.flatnonzero(np.frombuffer(block, np.uint8) == 10) + 1
+        return positions_of("\n", block) + 1
     ends, end = [], 0
-    while end := block.find(10, end) + 1:
+    while end := block.find(b"\n", end) + 1:
         ends.append(end)
     return np.array(ends, np.int64)
 
@@ -123,9 +125,9 @@ def text_lines(source: Source) -> Iterator[str]:
             yield text
 
 
-def listed_entries(locations: Iterable[str]) -> Iterator[str]:
+def listed_entries(sources: Iterable[Source]) -> Iterator[str]:
     """The entries of list files: one to a line, without surrounding space, empty lines and `#` comments."""
-    for location in locations:
-        for line in text_lines(Source.at(location)):
-            if (entry := line.strip()) and not entry.startswith("#"):
+    for source in sources:
+        for line in text_lines(source):
+            if (entry := " ".join(line.split())) and not entry.startswith("#"):
                 yield unicodedata.normalize("NFC", entry)

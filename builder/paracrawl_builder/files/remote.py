@@ -13,9 +13,9 @@ ATTEMPTS = 10
 T = TypeVar("T")
 
 
-def filesystem(url: str) -> tuple[Any, str]:
+def filesystem(url: str, **settings: Any) -> tuple[Any, str]:
     try:
-        return fsspec.core.url_to_fs(url)
+        return fsspec.core.url_to_fs(url, **settings)
     except ImportError as error:
         hint = 'in your clone of paracrawl-context, run: pip install ".[s3]"' if url.startswith("s3") else error
         raise MissingExtraError(f"{url} needs a package that is not installed: {hint}") from error
@@ -72,8 +72,8 @@ class RemoteFile(io.RawIOBase):
 
     BLOCK = 8 << 20
 
-    def __init__(self, url: str, size: int) -> None:
-        self.url, self.size, self.position = url, size, 0
+    def __init__(self, url: str, size: int, **settings: Any) -> None:
+        self.url, self.size, self.position, self._settings = url, size, 0, settings
         self.file: Any = None
         self.step = self.BLOCK
 
@@ -91,17 +91,14 @@ class RemoteFile(io.RawIOBase):
         wanted = min(len(buffer), self.size - self.position)
         if wanted <= 0:
             return 0
-        data = self._range(wanted)
+        data = retried(self.url, lambda: self._fetch(wanted))
         buffer[: len(data)] = data
         self.position += len(data)
         return len(data)
 
-    def _range(self, wanted: int) -> bytes:
-        return retried(self.url, lambda: self._fetch(wanted))
-
     def _fetch(self, wanted: int) -> bytes:
         if self.file is None:
-            fs, path = filesystem(self.url)
+            fs, path = filesystem(self.url, **self._settings)
             self.file = fs.open(path, "rb", cache_type="none")
         self.file.seek(self.position)
         # A connection that keeps breaking may never carry a whole block: ask for less until one holds.

@@ -4,15 +4,17 @@ import codecs
 import io
 import json
 import os
+import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
+from urllib.parse import unquote
 
+from paracrawl_builder.core.keys import digest
 from paracrawl_builder.errors import InputError, ParaCrawlError
 from paracrawl_builder.files.decompress import decompressed
-from paracrawl_builder.files.keys import digest
 
 COMPRESSION_SUFFIX = r"(?:\.(?:gz|zst|zstd|xz|bz2))?"
 
@@ -21,6 +23,25 @@ Progress = Callable[[float], None]
 
 def is_remote(location: str) -> bool:
     return "://" in location
+
+
+def children_of(folder: str, guesses: Sequence[str] = ()) -> dict[str, bool]:
+    """Whether each visible entry is a folder. A server that lists nothing is asked for the files in `guesses`."""
+    if is_remote(folder):
+        from paracrawl_builder.files.remote import exists, listing
+
+        listed = {unquote(name): is_folder for name, is_folder in listing(folder).items() if name[:1] not in ".?"}
+        return listed or {name: False for name in guesses if exists(f"{folder}/{name}")}
+    if not os.path.isdir(folder):
+        return {}
+    with os.scandir(folder) as entries:
+        return {entry.name: entry.is_dir() for entry in entries if not entry.name.startswith(".")}
+
+
+def stem_and_suffix(name: str) -> tuple[str, str]:
+    """`a.b.de.gz` gives `a.b` and `de`."""
+    stem, _, suffix = re.sub(COMPRESSION_SUFFIX + "$", "", name).rpartition(".")
+    return stem, suffix
 
 
 @dataclass(frozen=True)

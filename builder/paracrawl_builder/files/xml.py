@@ -1,7 +1,5 @@
 """Streaming the records of an XML file that is read whole or not at all."""
 
-import html
-import re
 from collections.abc import Iterator
 
 from lxml import etree
@@ -20,11 +18,6 @@ def local_name(element: etree._Element) -> str:
 def text_of(element: etree._Element) -> str:
     """On one line, whatever line breaks or tabs its entities stood for."""
     return " ".join(("".join(element.itertext()) if len(element) else element.text or "").split())
-
-
-def unescaped(text: str) -> str:
-    """Only entities that end with a semicolon: `R&D` and `&copy=1` are text."""
-    return re.sub(r"&#?\w{1,31};", lambda entity: html.unescape(entity[0]), text)
 
 
 def records(source: Source, tag: str, progress: Progress | None = None) -> Iterator[etree._Element]:

@@ -1,1 +1,1 @@
-"""The store: units, pages and matches on disk, from which every view is rendered."""
+"""The store: units, pages and matches on disk, the steps that fill it, and the pairing of its pages."""

@@ -1,17 +1,23 @@
 """The wanted pages of one crawl file, flattened and in the file's order, and the matches on them."""
 
+import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from paracrawl_builder.files.batches import group_bounds, is_among, read_batches, stretches, with_columns
-from paracrawl_builder.tasks.shuffle import Runs, mixed
-from paracrawl_builder.tasks.task import Done
+from paracrawl_builder.core.arrays import numbers_in, with_columns
+from paracrawl_builder.core.groups import mixed, run_bounds, stretches
+from paracrawl_builder.engine import KeyRange, Runs, Step
+from paracrawl_builder.engine.budget import Budget
+from paracrawl_builder.engine.step import Result
+from paracrawl_builder.files.arrow import read_batches
 
 PAGE_SCHEMA = pa.schema(
     [
@@ -21,7 +27,9 @@ PAGE_SCHEMA = pa.schema(
         ("text", pa.string()),  # null if the page is damaged
     ]
 )
+# A *place* is one number for a page of a side: its part, its batch in the part, and its row in the batch.
 _PAGE_BITS, _PART_BITS = 16, 32
+_MATCH_WEIGHT = 200  # a match is about as much work as so many bytes of text
 MATCHES_FILE = "matches.arrow"
 MATCH_SCHEMA = pa.schema(
     [
@@ -60,79 +68,92 @@ class Found(IntEnum):
         return self.name.lower()
 
 
-@dataclass(frozen=True)
-class PagePart:
+class PagePart(NamedTuple):
     """One file of pages."""
 
-    path: Path
-    start: int  # its pages come from the lines start <= line < end
+    name: str
+    start: int  # its pages come from the records start <= number < end
     end: int
     size: int  # bytes of text
 
-    @classmethod
-    def all_of(cls, scan: Done) -> list["PagePart"]:
-        return [cls(scan.folder / name, start, end, size) for name, start, end, size in scan.value["parts"]]
+
+@dataclass(frozen=True)
+class Scan:
+    parts: list[PagePart]
+    serves: list[str]  # the sides of pairs whose wanted pages it has
 
 
 @dataclass(frozen=True)
 class MatchedPart:
-    """One file of pages with the matches of one side of one pair. Small enough to be an argument of a task."""
+    """One file of pages with the matches of one side of one pair. Small enough to be sent with a step."""
 
-    pages: PagePart
+    pages: Path
+    size: int  # bytes of text
     matches: Path
     count: int  # of matches
     number: int  # among the side's parts, in the order of the crawl
-    moved: Runs = field(default_factory=Runs)  # by place: matches that the other side has corrected
+    moved: Runs  # by place: matches that the other side has corrected
 
     @property
     def weight(self) -> int:
-        return self.pages.size + 200 * self.count
+        return self.size + _MATCH_WEIGHT * self.count
+
+    @property
+    def all_places(self) -> KeyRange:
+        return KeyRange(self.number << _PART_BITS, (self.number + 1) << _PART_BITS)
+
+    def places(self, matches: pa.RecordBatch) -> np.ndarray:
+        batch, page = numbers_in(matches, "batch", "page")
+        return self.all_places.start + (batch.astype(np.int64) << _PAGE_BITS) + page
 
     def read(self) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
         """Batches of `PAGE_SCHEMA`, each with matches in `MATCH_SCHEMA`. All matches on one page come together."""
         number, pages = None, None
-        moved = next(self.moved.read(self.first_place, self.first_place + (1 << _PART_BITS), 1 << 62), None)
+        moved = next(self.moved.read(self.all_places, sys.maxsize), None)
         for matches in read_batches(self.matches):
             if number != matches["batch"][0].as_py():
                 number = matches["batch"][0].as_py()
-                (pages,) = read_batches(self.pages.path, [number])
+                (pages,) = read_batches(self.pages, [number])
             yield pages, self._corrected(matches, moved) if moved else matches
+
+    def own_pages(self) -> Iterator[tuple[pa.RecordBatch, np.ndarray]]:
+        """The pages that this side's units name, whatever was scanned with them, and their places."""
+        for pages, matches in self.read():
+            rows, first = np.unique(matches["page"].to_numpy(), return_index=True)
+            yield pages.take(rows), self.places(matches)[first]
 
     def _corrected(self, matches: pa.RecordBatch, moved: pa.RecordBatch) -> pa.RecordBatch:
         places = self.places(matches)
-        low, high = np.searchsorted(moved["key"].to_numpy(), [places[0], places[-1] + 1])
+        low, high = np.searchsorted(moved["key"].to_numpy(), KeyRange.around(places))
         if low == high:
             return matches
-        moved = moved.slice(low, high - low)
-        own, other = mixed(places, matches["unit"].to_numpy()), mixed(moved["key"].to_numpy(), moved["unit"].to_numpy())
-        order = np.argsort(other)
-        rows = np.flatnonzero(is_among(own, other[order]))
-        columns = {name: matches[name].to_numpy().copy() for name in ("start", "end", "found")}
-        for name, column in columns.items():
-            column[rows] = moved[name].to_numpy()[order[np.searchsorted(other[order], own[rows])]]
-        return with_columns(matches, **columns)
-
-    def places(self, matches: pa.RecordBatch) -> np.ndarray:
-        """For each match, a number that names its page among all of the side's, and ascends with the crawl."""
-        return (
-            self.first_place + (matches["batch"].to_numpy().astype(np.int64) << _PAGE_BITS) + matches["page"].to_numpy()
-        )
-
-    @property
-    def first_place(self) -> int:
-        return self.number << _PART_BITS
+        moved = moved[low:high]
+        own, other = mixed(places, matches["unit"].to_numpy()), mixed(*numbers_in(moved, "key", "unit"))
+        correction = pc.index_in(own, pa.array(other))
+        fixed = {name: pc.coalesce(moved[name].take(correction), matches[name]) for name in ("start", "end", "found")}
+        return with_columns(matches, **fixed)
 
     def read_with(self, rows: Runs, limit: int) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
         """As `read`, with rows that were sent to these pages (their key is a place) instead of the matches."""
-        for batch in rows.read(self.first_place, self.first_place + (1 << _PART_BITS), limit):
-            numbers, page = np.divmod(batch["key"].to_numpy() - self.first_place, 1 << _PAGE_BITS)
-            batch = batch.append_column("batch", pa.array(numbers)).append_column("page", pa.array(page))
-            bounds = group_bounds(numbers)
-            pages = read_batches(self.pages.path, numbers[bounds[:-1]].tolist())
-            yield from zip(pages, (batch.slice(a, b - a) for a, b in pairwise(bounds)), strict=True)
+        for sent in rows.read(self.all_places, limit):
+            batch, page = np.divmod(sent["key"].to_numpy() - self.all_places.start, 1 << _PAGE_BITS)
+            sent, bounds = with_columns(sent, batch=batch, page=page), run_bounds(batch)
+            pages = read_batches(self.pages, batch[bounds[:-1]].tolist())
+            yield from zip(pages, (sent[low:high] for low, high in pairwise(bounds)), strict=True)
 
 
-def group_parts(parts: Sequence[MatchedPart], count: int) -> list[Sequence[MatchedPart]]:
-    """Consecutive parts for about `count` tasks."""
-    sizes = np.array([part.weight for part in parts], np.int64)
-    return [parts[each] for each in stretches(sizes, sizes.sum() / count)]
+@dataclass(frozen=True)
+class PageStep(Step[Result]):
+    """A step that reads some consecutive parts of one side."""
+
+    parts: Sequence[MatchedPart]
+
+    @property
+    def weight(self) -> float:
+        return sum(part.weight for part in self.parts)
+
+
+def group_parts(parts: Sequence[MatchedPart], budget: Budget, share: int = 1) -> list[Sequence[MatchedPart]]:
+    """For as many steps as the budget suggests."""
+    weights = np.array([part.weight for part in parts], np.int64)
+    return [parts[each] for each in stretches(weights, weights.sum() / budget.tasks(weights.sum(), share))]

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from paracrawl_builder.files.batches import bounds_of, read_batches
+from paracrawl_builder.core.groups import bounds_of
+from paracrawl_builder.engine import Done, KeyRange, Tally
+from paracrawl_builder.files.arrow import read_batches
 from paracrawl_builder.files.commit import read_json, write_json
-from paracrawl_builder.tasks.tally import Tally
-from paracrawl_builder.tasks.task import Done
 
 UNITS_FILE = "units.arrow"
 _COMPLETE = "blocks.json"
@@ -20,16 +20,29 @@ _COMMONEST = 20
 
 
 @dataclass(frozen=True)
-class UnitRange:
-    """The units start <= number < end. Small enough to be an argument of a task."""
+class UnitBlock:
+    """What one block of the TMX holds."""
 
-    start: int
-    end: int
+    rows: list[int]  # of each batch
+    sizes: list[int]  # of each batch: bytes of its sentences, each counted once for each of its URLs
+    urls: list[int]  # of each side
+    common: dict[str, dict[str, int]]  # for the collections and each side's hosts: the commonest, with their counts
+
+
+@dataclass(frozen=True)
+class UnitRange:
+    """Consecutive units. Small enough to be sent with a step."""
+
+    keys: KeyRange  # their numbers
     batches: tuple[tuple[Path, int], ...]
+
+    @property
+    def count(self) -> int:
+        return self.keys.end - self.keys.start
 
     def read(self, columns: list[str] | None) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Batches of `UNIT_SCHEMA`'s columns, each with the number of its first unit."""
-        first = self.start
+        first = self.keys.start
         for path, batches in groupby(self.batches, key=lambda each: each[0]):
             for batch in read_batches(path, [number for _, number in batches], columns):
                 if batch.num_rows:
@@ -40,16 +53,16 @@ class UnitRange:
 @dataclass(frozen=True)
 class Units:
     folder: Path
-    blocks: Sequence[Done]
+    blocks: Sequence[Done[UnitBlock]]
 
     @classmethod
-    def save(cls, folder: Path, blocks: list[Done]) -> "Units":
+    def save(cls, folder: Path, blocks: list[Done[UnitBlock]]) -> "Units":
         write_json(folder / _COMPLETE, [block.folder.name for block in blocks])
         return cls(folder, blocks)
 
     @classmethod
     def load(cls, folder: Path) -> "Units | None":
-        blocks = [Done.load(folder / name) for name in read_json(folder / _COMPLETE) or ()]
+        blocks = [Done.load(folder / name, UnitBlock) for name in read_json(folder / _COMPLETE) or ()]
         whole = [block for block in blocks if block]
         return cls(folder, whole) if whole and len(whole) == len(blocks) else None
 
@@ -63,32 +76,26 @@ class Units:
 
     @property
     def count(self) -> int:
-        return sum(sum(block.value["rows"]) for block in self.blocks)
+        return sum(sum(block.value.rows) for block in self.blocks)
 
     @property
     def size(self) -> int:
-        """Bytes of the sentences, each counted once for each of its URLs."""
-        return sum(sum(block.value["sizes"]) for block in self.blocks)
-
-    @property
-    def urls(self) -> list[int]:
-        """How many URLs each side names."""
-        return [sum(block.value["urls"][side] for block in self.blocks) for side in (0, 1)]
+        return sum(sum(block.value.sizes) for block in self.blocks)
 
     def commonest(self, column: str) -> list[str]:
         """Of `collection`, `source_host` or `target_host`."""
         counts: Counter[str] = Counter()
         for block in self.blocks:
-            counts.update(block.value["common"][column])
+            counts.update(block.value.common[column])
         return sorted(counts, key=lambda value: (-counts[value], value))[:_COMMONEST]
 
     def ranges(self, count: int) -> list[UnitRange]:
         """At most `count` consecutive ranges of about equally many units."""
-        batches = [(b.folder / UNITS_FILE, number) for b in self.blocks for number in range(len(b.value["rows"]))]
-        bounds = bounds_of(np.array([rows for block in self.blocks for rows in block.value["rows"]]))
+        batches = [(b.folder / UNITS_FILE, number) for b in self.blocks for number in range(len(b.value.rows))]
+        bounds = bounds_of(np.array([rows for block in self.blocks for rows in block.value.rows]))
         cuts = sorted({0, len(batches), *np.searchsorted(bounds, np.arange(1, count) * bounds[-1] / count).tolist()})
         return [
-            UnitRange(int(bounds[first]), int(bounds[last]), tuple(batches[first:last]))
+            UnitRange(KeyRange(int(bounds[first]), int(bounds[last])), tuple(batches[first:last]))
             for first, last in pairwise(cuts)
             if bounds[last] > bounds[first]
         ]

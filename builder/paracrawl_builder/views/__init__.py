@@ -1,1 +1,1 @@
-"""One module a family of views: their columns, and the task lists that render them."""
+"""The registry of views, and a file or a folder for each: its columns, its options, and how its rows are made."""

@@ -1,46 +1,59 @@
 """The `titles` view."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
 import pyarrow as pa
 
+from paracrawl_builder.core.options import Options
+from paracrawl_builder.engine import Job
+from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.files.source import Source
-from paracrawl_builder.names import Config, language_code
-from paracrawl_builder.options import Options
-from paracrawl_builder.output.columns import sentence_rows
-from paracrawl_builder.output.shards import ROWS, ShardWriter
-from paracrawl_builder.shape.finish import Finish
-from paracrawl_builder.shape.shaper import Shaper
-from paracrawl_builder.tasks.task import Job, Task
-from paracrawl_builder.titles.pairs import title_pairs
-from paracrawl_builder.titles.reader import language_tags
-from paracrawl_builder.views.work import Rendered, Work
+from paracrawl_builder.names import Config, Pair, language_code
+from paracrawl_builder.rows.pipeline import Part
+from paracrawl_builder.sources.raw import RAW
+from paracrawl_builder.sources.titles.pairs import EXCLUDED, REQUIRED, TITLE_OPTIONS, categories_in, title_pairs
+from paracrawl_builder.sources.titles.reader import find_titles, language_tags
+from paracrawl_builder.store.store import Store
+from paracrawl_builder.views.sentences.view import Sentences, sentence_rows
+from paracrawl_builder.views.view import Inputs, Order, Rendering
 
-BATCH, BATCHES_IN_SHARD = 50_000, 100
+_BATCH = 50_000  # pairs
 
 
-def render_titles(source: Source, config: Config, options: Options, work: Work) -> Rendered:
-    (done,) = work.runner.run("convert titles", [Task(work.shards / "titles", _convert, (source, config, options))])
-    return Rendered(config, {"train": [done.folder / name for name in sorted(done.sizes)]}, done.tally)
+@dataclass(frozen=True)
+class TitleRows(Part):
+    source: Source
+    pair: Pair
+    options: Options
+    licence: str = "cc-by-sa-3.0"
+
+    @property
+    def identity(self) -> Any:
+        return self.source, {
+            each.name: sorted(categories_in(self.options[each]) or ())
+            for each in (*EXCLUDED, *REQUIRED)
+            if each in self.options
+        }
+
+    def batches(self, job: Job) -> Iterator[pa.RecordBatch]:
+        first, second = language_tags(self.source)
+        tags = (first, second) if language_code(first) == self.pair.source else (second, first)
+        pairs = chain.from_iterable(title_pairs(self.source, tags, self.options, job.tally, job.progress))
+        while some := list(islice(pairs, _BATCH)):
+            source, target = map(pa.array, zip(*some, strict=True))
+            yield sentence_rows(source, target, self.pair)
 
 
-def _convert(job: Job, source: Source, config: Config, options: Options) -> None:
-    finish, batches = (
-        Finish(Shaper(config, options), options.filters.exclude_tests),
-        _batches(job, source, config, options),
-    )
-    for number, first in enumerate(batches):
-        with ShardWriter(job.folder, f"{number:05}", job.tally, (ROWS, config.view)) as writer:
-            for batch in chain([first], islice(batches, BATCHES_IN_SHARD - 1)):
-                writer.write(*finish(batch))
+class Titles(Sentences):
+    name = "titles"
+    about = "titles of Wikipedia articles, under CC BY-SA: credit Wikipedia's contributors and share alike"
+    options = (RAW, *TITLE_OPTIONS, MAX_DAMAGED)
 
+    def find_inputs(self, config: Config, options: Options, store: Store) -> Inputs:
+        return TitleRows(find_titles(options[RAW], config.pair), config.pair, options)
 
-def _batches(job: Job, source: Source, config: Config, options: Options) -> Iterator[pa.RecordBatch]:
-    first, second = language_tags(source)
-    tags = (first, second) if language_code(first) == config.pair.source else (second, first)
-    pairs = chain.from_iterable(
-        title_pairs(source, tags, options.titles, options.sources.max_damaged, job.tally, job.progress)
-    )
-    while some := list(islice(pairs, BATCH)):
-        yield sentence_rows(pa.array([pair[0] for pair in some]), pa.array([pair[1] for pair in some]), config.pair)
+    def render(self, order: Order) -> Rendering:
+        return Rendering([order.inputs])

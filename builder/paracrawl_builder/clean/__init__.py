@@ -1,1 +1,0 @@
-"""Whole runs on sentence pairs: `clean` and `pivot`."""

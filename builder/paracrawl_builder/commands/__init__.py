@@ -1,0 +1,1 @@
+"""A module for each command: a function that does its work, and the command line over that."""

@@ -1,0 +1,69 @@
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+from paracrawl_builder.commands.reading import add_dataset, configs_in, read_split
+from paracrawl_builder.commands.terminal import add_options, local_path, options_in
+from paracrawl_builder.core.options import Options
+from paracrawl_builder.dataset.exports.format import CONTEXT_SIDE, Export, Pairs, sides_with_contexts
+from paracrawl_builder.dataset.exports.registry import EXPORTS
+from paracrawl_builder.dataset.prebuilt import Prebuilt
+from paracrawl_builder.dataset.summary import summary
+from paracrawl_builder.engine import KEPT, Tally
+from paracrawl_builder.errors import OptionError, printable
+from paracrawl_builder.files.text_files import text_files, with_part
+from paracrawl_builder.names import PUBLISHED_WINDOW, SIDES, Config
+from paracrawl_builder.rows.registry import STAGES, row_options
+from paracrawl_builder.rows.rows import ROWS
+from paracrawl_builder.rows.shaping.window import WINDOW_TOKENS
+from paracrawl_builder.rows.stage import Shaping
+
+
+@dataclass(frozen=True)
+class Exported:
+    pairs: int
+    paths: list[Path]
+    tally: Tally
+
+
+def export(prebuilt: Prebuilt, split: str | None, form: Export, to: Path, options: Options) -> Exported:
+    config, columns = prebuilt.config, prebuilt.offer.columns
+    own, who = form.options(columns), f"The {form.name} export of {config}"
+    for_pipeline = options.without(own)
+    for_pipeline.refuse([CONTEXT_SIDE], who, "it writes no context of a side that could be chosen")
+    if not form.writes_contexts or not sides_with_contexts(columns):
+        for_pipeline.refuse(
+            [kind.option for kind in STAGES if issubclass(kind, Shaping)], who, "it writes no such contexts"
+        )
+    languages, sides = dict(zip(SIDES, config.pair.languages, strict=True)), sides_with_contexts(columns) or SIDES
+    side = options[CONTEXT_SIDE] or sides[0]
+    if side not in sides:
+        raise OptionError(f"{config} cannot honour side: it has no {languages[side]} contexts")
+    tally, count = Tally(), 0
+    batches = read_split(prebuilt, split, for_pipeline, tally, eager=True)
+    paths = [with_part(to, languages.get(name) or prebuilt.offer.names[name]) for name in form.files(columns)] or [to]
+    with text_files(paths) as files:
+        for batch in batches:
+            pairs = Pairs(batch, config.pair, side, options[WINDOW_TOKENS] or PUBLISHED_WINDOW, count)
+            form.write(pairs, files)
+            count += len(pairs.sentences("source"))
+    return Exported(count, paths, tally)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_dataset(parser)
+    parser.add_argument("--format", required=True, choices=EXPORTS.names)
+    about = "compressed if it ends in .gz, .zst, .xz or .bz2; moses and g-transformer add each language to the name"
+    parser.add_argument("--to", required=True, type=local_path, metavar="FILE", help=about)
+    add_options(parser, "shaping and filters", [CONTEXT_SIDE, *row_options()])
+
+
+def run(arguments: argparse.Namespace) -> None:
+    names = [arguments.config] if arguments.config else configs_in(arguments.dataset)
+    if len(names) > 1:
+        raise OptionError(f"name one of the configs: {', '.join(names)}")
+    config = Config.parse(names[0])
+    (form,) = (each for each in EXPORTS if each.name == arguments.format)
+    done = export(Prebuilt(config, arguments.dataset), arguments.split, form, arguments.to, options_in(arguments))
+    print(printable(summary(str(config), done.tally, {"": done.tally[ROWS, config.view][KEPT]})))
+    print(f"Wrote {done.pairs:,} sentence pairs to {', '.join(map(str, done.paths))}")

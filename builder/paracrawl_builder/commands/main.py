@@ -1,0 +1,95 @@
+"""`paracrawl-context`. Until a command is named, only the standard library is loaded."""
+
+import argparse
+import errno
+import importlib
+import io
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from paracrawl_builder import __version__
+from paracrawl_builder.errors import OptionError, ParaCrawlError, printable
+
+COMMANDS = {
+    "demo": "build a small made-up sample and show it",
+    "build": "build configs from a TMX and a crawl into a dataset folder",
+    "show": "print rows for a person to read",
+    "download": "fetch a pair's TMX and crawl from ParaCrawl",
+    "publish": "upload a built folder to the Hugging Face Hub",
+    "export": "write a config in a trainer's format",
+    "testset": "give a test set the columns of the context views",
+    "clean": "merge, normalise, deduplicate and filter sentence pairs",
+    "pivot": "make a new pair by machine-translating one side of another",
+    "titles": "convert a Wikipedia titles file to Moses files",
+}
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="paracrawl-context", description="Sentence pairs with the text around them.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, about in COMMANDS.items():
+        command = commands.add_parser(
+            name, help=about, description=f"{about[0].upper()}{about[1:]}.", allow_abbrev=False
+        )
+        if arguments[:1] == [name]:
+            _load_arrow()
+            module = importlib.import_module(f"paracrawl_builder.commands.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(arguments or ["--help"])
+
+
+def main(words: list[str] | None = None) -> None:
+    arguments = parse(sys.argv[1:] if words is None else words)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    callers_handler = signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        arguments.run(arguments)
+        sys.stdout.flush()
+    except ParaCrawlError as error:
+        _fail(str(error), 2 if isinstance(error, OptionError) else 1)
+    except KeyboardInterrupt:
+        _fail("stopped. Finished work is kept: the same command goes on from there.", 130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        _fail(
+            f"{error}. Make room and run the same command again: finished work is kept." if is_full else str(error), 1
+        )
+    finally:
+        signal.signal(signal.SIGTERM, callers_handler)
+
+
+def _load_arrow() -> None:
+    """Without what costs every process time and memory here and serves none: BLAS threads, and pandas."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # one heap for all, which gives memory back
+    import pyarrow
+
+    # Arrow tries to import pandas when it makes its first array, and remembers a failure.
+    sys.meta_path.insert(0, _NoPandas)
+    try:
+        pyarrow.array([0])
+    finally:
+        sys.meta_path.remove(_NoPandas)
+
+
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ImportError(name)
+
+
+def _interrupt(number: int, frame: object) -> NoReturn:
+    raise KeyboardInterrupt
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"paracrawl-context: {printable(message)}", file=sys.stderr)
+    sys.exit(status)

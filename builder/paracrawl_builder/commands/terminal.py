@@ -1,0 +1,57 @@
+"""What the commands share: flags that are made from options, and printing."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from paracrawl_builder.core.options import Option, Options, boolean, files, locations, name_list
+from paracrawl_builder.dataset.entry import Entry
+from paracrawl_builder.dataset.folder import PAGE
+from paracrawl_builder.dataset.summary import summary
+from paracrawl_builder.errors import printable
+
+_REPEATABLE = (name_list, locations, files)
+
+
+def local_path(text: str) -> Path:
+    if "://" in text or not text:
+        raise argparse.ArgumentTypeError("must be a path on a mounted file system")
+    return Path(text).expanduser().absolute()
+
+
+def add_out(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", required=True, type=local_path, help="the dataset folder to make, or to add to")
+    parser.add_argument("--quiet", action="store_true", help="show no progress bars")
+
+
+def add_options(
+    parser: argparse.ArgumentParser, title: str, options: Iterable[Option[Any]], dash: bool = False
+) -> None:
+    """Those that the parser has already are left out. With `dash`, a flag may also have a single dash."""
+    group, known = parser.add_argument_group(title), list(parser.get_default("options") or ())
+    for option in (option for option in options if option not in known):
+        known.append(option)
+        style: dict[str, Any] = {
+            "metavar": option.metavar,
+            "action": "append" if option.parse in _REPEATABLE else "store",
+        }
+        if option.parse is boolean:
+            style = {"action": "store_true" if option.default is False else argparse.BooleanOptionalAction}
+        about = option.help if option.default in (None, False, ()) else f"{option.help} (default: {option.default})"
+        flags = [option.flag, option.flag[1:]] if dash else [option.flag]
+        group.add_argument(*flags, dest=option.name, default=None, help=about.replace("%", "%%"), **style)
+    parser.set_defaults(options=known)
+
+
+def options_in(arguments: argparse.Namespace) -> Options:
+    return Options.parse(
+        {option.name: getattr(arguments, option.name) for option in arguments.options}, arguments.options
+    )
+
+
+def print_summaries(entries: list[Entry], out: Path | None) -> None:
+    for entry in entries:
+        print(printable(summary(entry.config, entry.tally, entry.rows)))
+    if out:
+        print(f"Report: {out / PAGE}")

@@ -1,0 +1,1 @@
+"""What everything else is made with: options, registries, keys, arrays and text. Nothing here reads a file."""

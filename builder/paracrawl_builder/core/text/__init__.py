@@ -1,0 +1,1 @@
+"""Characters, tokens, folding and URLs, for whole arrays of texts at once."""

@@ -1,0 +1,94 @@
+"""Spaces, markers and words."""
+
+import html
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from paracrawl_builder.core.arrays import bytes_of, is_list, lists_of, slices_of
+from paracrawl_builder.core.groups import bounds_of
+from paracrawl_builder.names import SEPARATOR
+
+_WORD_BITS = 64
+_ONE = np.uint64(1)
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_HAS_UNSPACED, _WORD = re.compile(f"[{_UNSPACED}]"), re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
+
+
+class Spaces:
+    """Counts and finds them through one bit for each byte, which is far quicker than listing them.
+
+    spaces = Spaces(b"a bc d")
+    spaces.before([0, 3, 6]) == [0, 1, 2] and spaces.at([-1, 0, 1, 2]) == [-1, 1, 4, 6]
+    """
+
+    def __init__(self, text: bytes | memoryview | np.ndarray) -> None:
+        self._size = len(text)
+        bits = np.packbits(np.frombuffer(text, np.uint8) == ord(" "), bitorder="little")
+        self._words = np.append(bits, np.zeros(8 - len(bits) % 8, np.uint8)).view("<u8")
+        self._before_word = bounds_of(np.bitwise_count(self._words))
+
+    def before(self, positions: np.ndarray) -> np.ndarray:
+        """How many spaces stand before each position."""
+        word, bit = np.divmod(positions, _WORD_BITS)
+        return self._before_word[word] + _ones_below(self._words[word], bit.astype(np.uint64))
+
+    def at(self, numbers: np.ndarray) -> np.ndarray:
+        """Where the spaces with these numbers stand: -1 before the first, and the text's length after the last."""
+        positions = np.where(numbers < 0, -1, self._size)
+        rows = np.flatnonzero((numbers >= 0) & (numbers < self._before_word[-1]))
+        word = np.searchsorted(self._before_word, numbers[rows], "right") - 1
+        words, to_pass = self._words[word], numbers[rows] - self._before_word[word]
+        bit = np.zeros(len(rows), np.uint64)
+        for half in map(np.uint64, (32, 16, 8, 4, 2, 1)):  # a binary search within each word
+            bit += half * (_ones_below(words, bit + half) <= to_pass)
+        positions[rows] = word * _WORD_BITS + bit.astype(np.int64)
+        return positions
+
+
+def _ones_below(words: np.ndarray, bits: np.ndarray) -> np.ndarray:
+    return np.bitwise_count(words & ((_ONE << bits) - _ONE))
+
+
+def starting_with(text: np.ndarray, positions: np.ndarray, prefix: bytes) -> np.ndarray:
+    for offset, byte in enumerate(prefix):
+        positions = positions[text[positions + offset] == byte]
+    return positions
+
+
+def occurrences(data: memoryview, marker: bytes) -> np.ndarray:
+    """Of a marker whose first byte after any spaces is rare."""
+    text, rare = np.frombuffer(data, np.uint8), len(marker) - len(marker.lstrip())
+    possible_starts = max(len(text) - len(marker) + 1, 0)
+    return starting_with(text, np.flatnonzero(text[rare : rare + possible_starts] == marker[rare]), marker)
+
+
+def as_lists(joined: pa.Array) -> pa.ListArray:
+    """A column of contexts, split at the separator unless it has lists already. Twice as fast as Arrow's split."""
+    if is_list(joined):
+        return joined
+    texts, width = joined.fill_null(""), len(SEPARATOR)
+    data, bounds = bytes_of(texts)
+    found = occurrences(data, SEPARATOR.encode())
+    found = found[found + width <= bounds[np.searchsorted(bounds, found, "right")]]  # not across two texts
+    found = found[np.diff(found, prepend=-width) >= width]  # nor overlapping
+    starts, ends = np.sort(np.append(bounds[:-1], found + width)), np.sort(np.append(bounds[1:], found))
+    parts = slices_of(data, starts, ends) if len(found) else texts
+    return lists_of(parts, np.diff(np.searchsorted(found, bounds)) + 1)
+
+
+def as_text(column: pa.Array, separator: str = SEPARATOR) -> pa.Array:
+    """A column of lists with each list joined; any other as it is."""
+    return pc.binary_join(column, separator) if is_list(column) else column
+
+
+def words(text: str) -> list[str]:
+    """What whitespace separates. In scripts that use none, every character."""
+    return text.split() if text.isascii() or not _HAS_UNSPACED.search(text) else _WORD.findall(text)
+
+
+def unescaped(text: str) -> str:
+    """Only entities that end with a semicolon: `R&D` and `&copy=1` are text."""
+    return re.sub(r"&#?\w{1,31};", lambda entity: html.unescape(entity[0]), text)

@@ -1,0 +1,1 @@
+"""A built dataset: planning and writing it, its card and report; loading it, the Hub, and exports."""

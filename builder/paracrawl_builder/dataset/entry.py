@@ -1,0 +1,85 @@
+"""What OUT records of one run: `report.json` is a list of these, and the card and the HTML report are made from it."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+from paracrawl_builder.engine import Tally
+from paracrawl_builder.errors import InputError
+
+REPORT_FORMAT = 1
+REPORT = "report.json"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How rows came about. Nothing in it names a path of this machine, because it is published."""
+
+    kind: str  # the command: build, clean, pivot or testset
+    key: str  # of the inputs and options
+    command: str
+    licence: str | None
+    options: dict[str, Any] = field(default_factory=dict)  # the limits that the rows keep
+
+
+@dataclass(frozen=True)
+class Entry:
+    config: str
+    origin: Origin
+    version: str
+    columns: dict[str, str]  # a type such as "string", or "list of string"
+    splits: dict[str, dict[str, Any]]  # "rows", "bytes" uncompressed, and "files": sizes by path in OUT
+    counts: dict[str, Any]
+    tables: dict[str, Any]
+    samples: list[dict[str, Any]]
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.from_json(self.counts)
+
+    @property
+    def files(self) -> dict[str, int]:
+        return {path: size for split in self.splits.values() for path, size in split["files"].items()}
+
+    @property
+    def rows(self) -> dict[str, int]:
+        return {name: split["rows"] for name, split in self.splits.items()}
+
+    def is_replaced_by(self, other: "Entry") -> bool:
+        """A test set and the training rows of one config stand side by side; a rebuild replaces its forerunner."""
+        rebuilt = self.origin.kind == other.origin.kind != "testset"
+        return self.config == other.config and (rebuilt or bool(self.splits.keys() & other.splits.keys()))
+
+
+def column_types(schema: pa.Schema) -> dict[str, str]:
+    def name(kind: pa.DataType) -> str:
+        if pa.types.is_list(kind):
+            return f"list of {name(kind.value_type)}"
+        return {"float": "float32", "double": "float64"}.get(str(kind), str(kind))
+
+    return {each.name: name(each.type) for each in schema}
+
+
+def to_report(entries: list[Entry]) -> dict[str, Any]:
+    return {"made_by": "paracrawl-context", "format": REPORT_FORMAT, "entries": [asdict(entry) for entry in entries]}
+
+
+def from_report(report: Any, where: object) -> list[Entry]:
+    if not isinstance(report, dict) or report.get("made_by") != "paracrawl-context":
+        raise InputError(f"{where} holds a {REPORT} that paracrawl-context did not write. Choose another place.")
+    if report["format"] != REPORT_FORMAT:
+        raise InputError(f"{where} has format {report['format']}; this release reads {REPORT_FORMAT}. Upgrade it.")
+    return [Entry(**{**entry, "origin": Origin(**entry["origin"])}) for entry in report["entries"]]
+
+
+def merged(old: list[Entry], new: list[Entry]) -> list[Entry]:
+    kept = [entry for entry in old if not any(entry.is_replaced_by(each) for each in new)]
+    for entry in kept:
+        for each in new:
+            if entry.config == each.config and entry.columns != each.columns:
+                raise InputError(
+                    f"{entry.config} is there already with other columns, in the split {', '.join(entry.splits)}. "
+                    "All splits of a config need the same columns: write to another folder."
+                )
+    return sorted(kept + new, key=lambda entry: (entry.config, sorted(entry.splits)))

@@ -1,0 +1,1 @@
+"""Any view as the text files that trainers read: a file for each format."""

@@ -1,0 +1,71 @@
+"""What an export is, and the rows that it is given."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+
+from paracrawl_builder.core.arrays import is_list, lists_of
+from paracrawl_builder.core.options import Option, choice
+from paracrawl_builder.core.text.running_context import preceding
+from paracrawl_builder.core.text.tokens import as_text
+from paracrawl_builder.names import SIDES, Pair
+
+CONTEXT_SIDE = choice("side", SIDES, None, "whose context is written (the first that has one)")
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """A batch of any view, with neutral names, seen as sentence pairs."""
+
+    batch: pa.RecordBatch
+    pair: Pair
+    side: str  # whose context is written
+    window: int  # for contexts that are made from a row's own earlier sentences
+    first: int  # number of its first pair in the export, from 0
+
+    @property
+    def are_lists(self) -> bool:
+        return is_list(self.batch["source"])
+
+    def documents(self, side: str) -> pa.ListArray:
+        return self.batch[side] if self.are_lists else lists_of(self.batch[side], np.ones(len(self.batch), np.int64))
+
+    def sentences(self, side: str) -> pa.Array:
+        return self.documents(side).flatten()
+
+    def contexts(self, side: str) -> pa.Array:
+        if not self.are_lists:
+            return self.column(f"{side}_context")
+        contexts = []
+        for row in self.batch.select(
+            [name for name in self.batch.schema.names if name in (side, "new_paragraph")]
+        ).to_pylist():
+            contexts += preceding(row[side], row.get("new_paragraph") or [False] * len(row[side]), self.window)
+        return pa.array(contexts, pa.string())
+
+    def column(self, name: str) -> pa.Array:
+        """As one text a row; empty if the view has no such column."""
+        return as_text(self.batch[name]) if name in self.batch.schema.names else pa.repeat("", len(self.batch))
+
+
+class Export(ABC):
+    name: str
+    writes_contexts = True
+
+    def options(self, columns: pa.Schema) -> list[Option[Any]]:
+        """That it honours for rows with these columns, besides those of the pipeline."""
+        return []
+
+    def files(self, columns: pa.Schema) -> list[str]:
+        """If it writes several: the columns that they are named for."""
+        return []
+
+    @abstractmethod
+    def write(self, pairs: Pairs, files: list[IO[bytes]]) -> None: ...
+
+
+def sides_with_contexts(columns: pa.Schema) -> list[str]:
+    return [side for side in SIDES if f"{side}_context" in columns.names]

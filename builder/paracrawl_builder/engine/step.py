@@ -1,0 +1,111 @@
+"""A step fills a folder, which is committed by a rename. Whoever runs it, that folder is the result."""
+
+import json
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar, get_type_hints
+
+import msgspec
+
+from paracrawl_builder.engine.budget import Budget
+from paracrawl_builder.engine.shuffle import RunWriter
+from paracrawl_builder.engine.tally import Tally
+from paracrawl_builder.files.commit import committed, read_json
+
+RECEIPT, PROGRESS = "done.json", "progress"
+Result = TypeVar("Result")
+
+
+@dataclass
+class Job:
+    """What a step runs with: where to write, what to count in, and how much memory it may use."""
+
+    folder: Path
+    budget: Budget
+    tally: Tally = field(default_factory=Tally)
+    report: Callable[[], None] | None = None
+    _reported: float = field(default_factory=time.monotonic)
+
+    @property
+    def limit(self) -> int:
+        """Bytes of rows that the step may gather at once."""
+        return self.budget.buffer
+
+    def runs(self, name: str = "rows", share: int = 1) -> RunWriter:
+        """A writer for the shuffle. `share` is the number of those that are open together."""
+        return RunWriter(self.folder, self.limit // share, name)
+
+    def progress(self, share: float) -> None:
+        """For long steps. It goes through a file, which works on every engine."""
+        if time.monotonic() - self._reported > 1:
+            self._reported = time.monotonic()
+            (self.folder / PROGRESS).write_text(f"{share:.4f}")
+            if self.report:
+                self.report()
+
+
+class Step(ABC, Generic[Result]):
+    """A frozen dataclass whose fields are all that it needs, since it is sent to another process."""
+
+    @abstractmethod
+    def run(self, job: Job) -> Result:
+        """The result is saved as JSON, and read back as the type that this method is annotated with."""
+
+    @property
+    def weight(self) -> float:
+        """Its share of the progress bar. Heavy steps start first."""
+        return 1
+
+
+@dataclass(frozen=True)
+class Done(Generic[Result]):
+    folder: Path
+    tally: Tally
+    value: Result
+    sizes: dict[str, int]  # of its files, by name
+
+    @staticmethod
+    def load(folder: Path, kind: type[Result]) -> "Done[Result] | None":
+        """None unless the step finished and its files are whole, as they may not be after a power cut."""
+        try:
+            receipt = read_json(folder / RECEIPT)
+            if receipt is None or any((folder / n).stat().st_size != size for n, size in receipt["sizes"].items()):
+                return None
+        except (FileNotFoundError, ValueError):
+            return None
+        value = msgspec.convert(receipt["value"], kind)
+        return Done(folder, Tally.from_json(receipt["tally"]), value, receipt["sizes"])
+
+
+@dataclass(frozen=True)
+class Task:
+    """A step as an engine gets it."""
+
+    folder: Path  # its name must change with anything that changes the result
+    step: Step[Any]
+    budget: Budget
+
+    def done(self) -> Done[Any] | None:
+        return Done.load(self.folder, get_type_hints(self.step.run)["return"])
+
+    def run(self, report: Callable[[], None] | None = None) -> None:
+        # A job that outlived an earlier build, or an engine's retry, may finish first. Its files may be in use then.
+        if self.done():
+            return
+        with committed(self.folder, unless=self.done) as partial:
+            partial.mkdir()
+            job = Job(partial, self.budget, report=report)
+            value = self.step.run(job)
+            (partial / PROGRESS).unlink(missing_ok=True)
+            sizes = {path.name: path.stat().st_size for path in sorted(partial.iterdir())}
+            receipt = {"value": value, "tally": job.tally.to_json(), "sizes": sizes}
+            (partial / RECEIPT).write_text(json.dumps(msgspec.to_builtins(receipt)))
+
+    def progress(self) -> float:
+        try:
+            return max(float(path.read_text()) for path in self.folder.parent.glob(f".{self.folder.name}.*/{PROGRESS}"))
+        except (OSError, ValueError):
+            return 0

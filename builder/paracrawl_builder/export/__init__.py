@@ -1,1 +1,0 @@
-"""Any view as the text files that trainers read."""

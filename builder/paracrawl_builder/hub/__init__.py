@@ -1,1 +1,0 @@
-"""The network: the Hugging Face Hub, and ParaCrawl's servers."""

@@ -1,1 +1,0 @@
-"""Step 1: a TMX becomes numbered units and the URLs that they name."""

@@ -1,1 +1,0 @@
-"""What the loading script drives: finding a config's shards, prebuilt or regenerated, and reading their rows."""

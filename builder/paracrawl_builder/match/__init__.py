@@ -1,1 +1,0 @@
-"""Step 3: where each sentence stands on each of its pages."""

@@ -1,1 +1,0 @@
-"""OUT, the dataset repository: Parquet shards, the card and the report."""

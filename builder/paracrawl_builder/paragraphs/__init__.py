@@ -1,1 +1,0 @@
-"""Parallel paragraphs and documents, from sentence pairs whose places on two pages are known."""

@@ -1,1 +1,0 @@
-"""Step 4: contexts are cut from the stored pages and joined into rows."""

@@ -1,0 +1,62 @@
+"""Filters that score apart from deciding, so that no score is computed twice."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from xxhash import xxh3_128_hexdigest
+
+from paracrawl_builder.core.arrays import hashes_of
+from paracrawl_builder.core.keys import digest
+from paracrawl_builder.files.commit import committed
+from paracrawl_builder.rows.rows import Rows
+from paracrawl_builder.rows.stage import PairFilter, Request
+
+_SAVED_EVERY = 2048  # pairs
+
+
+@dataclass(frozen=True)
+class Scored(PairFilter):
+    rewritten_by: tuple[tuple[str, int], ...]  # the earlier stages that have changed the sentences
+    score_name: ClassVar[str]  # as a column
+    uses_every_core: ClassVar = False
+
+    @property
+    @abstractmethod
+    def method(self) -> Any:
+        """Whatever its scores depend on besides the pair. Not its threshold."""
+
+    @abstractmethod
+    def score(self, source: list[str], target: list[str], threads: int) -> np.ndarray: ...
+
+    @abstractmethod
+    def accepts(self, scores: np.ndarray) -> np.ndarray: ...
+
+    def rejects(self, rows: Rows) -> np.ndarray:
+        return ~self.accepts(self._scores(rows))
+
+    def apply(self, rows: Rows) -> Rows:
+        return super().apply(
+            rows if rows.trip.rejected is None else rows.with_columns(**{self.score_name: self._scores(rows)})
+        )
+
+    def _scores(self, rows: Rows) -> np.ndarray:
+        """They are saved by the batch as it set out, which other filters and thresholds do not change."""
+        name = xxh3_128_hexdigest(b"".join(hashes_of(side).tobytes() for side in rows.first_pairs))
+        path = rows.trip.scores / digest(self.method, *self.rewritten_by) / name[:2] / f"{name}.f32"
+        scores = np.fromfile(path, "<f4") if path.exists() else np.zeros(0, "<f4")
+        if len(scores) != len(rows.first_pairs[0]):
+            scores = np.full(len(rows.first_pairs[0]), np.nan, "<f4")
+        (source, target), missing = rows.pairs, np.flatnonzero(np.isnan(scores[rows.pair_numbers]))
+        for first in range(0, len(missing), _SAVED_EVERY):
+            some = missing[first : first + _SAVED_EVERY]
+            texts = source.take(some).to_pylist(), target.take(some).to_pylist()
+            scores[rows.pair_numbers[some]] = self.score(*texts, rows.trip.threads)
+            with committed(path) as partial:
+                scores.tofile(partial)
+        return scores[rows.pair_numbers]
+
+
+def rewriters(request: Request) -> tuple[tuple[str, int], ...]:
+    return tuple((stage.name, stage.version) for stage in request.earlier if stage.rewrites_sentences)

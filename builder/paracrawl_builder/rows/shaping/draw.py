@@ -1,0 +1,50 @@
+"""The paper's training draw. It is seeded by the pair's text, so neither the rows' order nor who reads them matters."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from paracrawl_builder.core.arrays import bytes_of, hashes_of, slices_of
+from paracrawl_builder.core.groups import mixed, run_bounds
+from paracrawl_builder.core.options import Option, switch, whole
+from paracrawl_builder.core.text.tokens import Spaces
+from paracrawl_builder.names import SIDES
+from paracrawl_builder.rows.rows import Rows
+from paracrawl_builder.rows.shaping.window import line_starts, token_starts
+from paracrawl_builder.rows.stage import SEED, Request, Shaping, Stage
+
+DRAW_TOKENS = 256
+EPOCH = Option("epoch", whole(0), 0, "which draw; a stream adds what `set_epoch` is given")
+
+
+@dataclass(frozen=True)
+class Draw(Shaping):
+    seed: int
+    epoch: int
+    option = switch("draw", f"the paper's training draw: one context a side, of 1 to {DRAW_TOKENS} tokens")
+    other_options = (SEED, EPOCH)
+    follows_epoch = True
+
+    @classmethod
+    def of(cls, value: bool, request: Request) -> Stage:
+        return cls(request.options[SEED], request.options[EPOCH])
+
+    def apply(self, rows: Rows) -> Rows:
+        seeds = mixed(*map(hashes_of, rows.pairs), self.seed, self.epoch + rows.trip.epoch)
+        for side in rows.context_sides:
+            contexts = rows.contexts(side)
+            bounds = run_bounds(contexts.owners)
+            own_seeds = seeds[contexts.owners[bounds[:-1]]]
+            chosen = contexts.take(bounds[:-1] + mixed(own_seeds, SIDES.index(side)) % np.diff(bounds))
+            rows.count_contexts(side, "not drawn", len(contexts.owners) - len(chosen.owners))
+            rows = rows.with_contexts(side, replace(chosen, texts=_cut(chosen.texts, 1 + own_seeds % DRAW_TOKENS)))
+        return rows
+
+
+def _cut(contexts: pa.Array, lengths: np.ndarray) -> pa.Array:
+    """Each to its length, then taken back to the start of that line if DRAW_TOKENS reach so far."""
+    data, bounds = bytes_of(contexts)
+    spaces, lines = Spaces(data), line_starts(data)
+    start, earliest = token_starts(spaces, bounds, lengths), token_starts(spaces, bounds, DRAW_TOKENS)
+    return slices_of(data, np.maximum(lines[np.searchsorted(lines, start, "right") - 1], earliest), bounds[1:])

@@ -1,0 +1,41 @@
+"""Cutting documents into unbroken runs of sentences."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from paracrawl_builder.core.arrays import columns_of, is_list, lists_of, numbers_of
+from paracrawl_builder.core.groups import owners_of, ranks_in, ranks_within
+from paracrawl_builder.core.options import Option, whole
+from paracrawl_builder.rows.rows import Rows
+from paracrawl_builder.rows.stage import Request, Stage
+
+
+@dataclass(frozen=True)
+class CutIntoRuns(Stage):
+    longest: int
+    option = Option("runs", whole(1), None, "cut documents at every gap, and into rows of at most N sentences")
+    reads_contexts = False
+    is_limit = True
+
+    @classmethod
+    def unfit(cls, columns: pa.Schema) -> str | None:
+        return None if "gap" in columns.names else "its rows are not documents"
+
+    @classmethod
+    def of(cls, value: int, request: Request) -> Stage:
+        if value > (made := request.made[cls.option] or value):
+            request.refuse(cls.option, f"these rows were cut at {made}. For more, use raw_dir= or store=.")
+        return cls(value)
+
+    def apply(self, rows: Rows) -> Rows:
+        opens_stretch = (ranks_in(rows.pair_counts) == 0) | numbers_of(rows["gap"].flatten())
+        firsts = np.flatnonzero(ranks_within(np.cumsum(opens_stretch)) % self.longest == 0)
+        counts, owners = np.diff(firsts, append=len(opens_stretch)), owners_of(rows.pair_counts)[firsts]
+        columns = {
+            name: lists_of(column.flatten(), counts) if is_list(column) else column.take(owners)
+            for name, column in columns_of(rows.batch).items()
+        }
+        columns["gap"] = lists_of(pa.array(np.zeros(len(opens_stretch), bool)), counts)
+        return replace(rows, batch=pa.record_batch(columns), splits=rows.splits[owners])

@@ -1,0 +1,69 @@
+"""Keeping the end of each context: so many tokens, or so many lines."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from paracrawl_builder.core.arrays import bytes_of, slices_of
+from paracrawl_builder.core.options import Option, whole
+from paracrawl_builder.core.text.tokens import Spaces, occurrences
+from paracrawl_builder.names import LINE_BREAK, PUBLISHED_WINDOW
+from paracrawl_builder.rows.rows import Rows
+from paracrawl_builder.rows.stage import Request, Shaping, Stage
+
+WINDOW_TOKENS = Option("window", whole(1), None, f"tokens of context ({PUBLISHED_WINDOW}, or all that built rows have)")
+
+
+@dataclass(frozen=True)
+class Window(Shaping):
+    tokens: int
+    option = WINDOW_TOKENS
+    is_limit = True
+
+    @classmethod
+    def of(cls, value: int, request: Request) -> Stage | None:
+        made = request.made[WINDOW_TOKENS] or PUBLISHED_WINDOW
+        if value > made:
+            request.refuse(
+                WINDOW_TOKENS, f"these contexts were cut at {made} tokens. For more, use raw_dir= or store=."
+            )
+        return cls(value) if value < made else None
+
+    def apply(self, rows: Rows) -> Rows:
+        return rows.rewritten_contexts(
+            lambda contexts: replace(contexts, texts=last_tokens(contexts.texts, self.tokens))
+        )
+
+
+@dataclass(frozen=True)
+class WindowLines(Shaping):
+    lines: int
+    option = Option("window_lines", whole(1), None, "keep only the last N lines of each context")
+
+    def apply(self, rows: Rows) -> Rows:
+        return rows.rewritten_contexts(lambda contexts: replace(contexts, texts=last_lines(contexts.texts, self.lines)))
+
+
+def last_tokens(contexts: pa.Array, count: int) -> pa.Array:
+    data, bounds = bytes_of(contexts)
+    return slices_of(data, token_starts(Spaces(data), bounds, count), bounds[1:])
+
+
+def last_lines(contexts: pa.Array, count: int) -> pa.Array:
+    """The start of the sentence's own line is a line, unless the sentence begins it."""
+    data, bounds = bytes_of(contexts)
+    starts = line_starts(data)
+    first_line = np.maximum(np.searchsorted(starts, bounds[1:]) - count, 0)
+    return slices_of(data, np.maximum(starts[first_line], bounds[:-1]), bounds[1:])
+
+
+def token_starts(spaces: Spaces, bounds: np.ndarray, count: int | np.ndarray) -> np.ndarray:
+    """Where the last `count` tokens of each text begin."""
+    return np.maximum(spaces.at(spaces.before(bounds[1:]) - count) + 1, bounds[:-1])
+
+
+def line_starts(data: memoryview) -> np.ndarray:
+    """-1, and then where lines begin after a marker. A marker that ends its context begins none."""
+    marker = f"{LINE_BREAK} ".encode()
+    return np.append(-1, occurrences(data, marker) + len(marker))

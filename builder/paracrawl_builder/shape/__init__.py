@@ -1,1 +1,0 @@
-"""Shaping contexts that are already cut: the same code for prebuilt and regenerated rows."""

@@ -1,0 +1,41 @@
+"""Finding the paracrawl-benchmark files of a pair in RAW."""
+
+import re
+from dataclasses import dataclass
+
+from paracrawl_builder.core.options import Options
+from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Source, children_of
+from paracrawl_builder.names import Pair, language_code
+from paracrawl_builder.sources.raw import CRAWL, RAW, TMX
+
+_NAME = re.compile(r"(?:(?:.*[._])?([a-z]{2,3})-([a-z]{2,3})|.*)\.(aligned-docs|vecalign)" + COMPRESSION_SUFFIX)
+
+
+@dataclass(frozen=True)
+class BenchmarkFiles:
+    pages: list[Source]
+    alignments: list[Source]
+    named_target_first: bool
+    licence: None = None
+
+
+def find_benchmark_files(options: Options, pair: Pair) -> BenchmarkFiles | None:
+    """Those named for the pair, or for no pair. None if there are none, or a TMX or a crawl was named."""
+    folder = options[RAW]
+    if not folder or options[TMX] or options[CRAWL]:
+        return None
+    files: dict[str, dict[str, str]] = {"aligned-docs": {}, "vecalign": {}}
+    target_first = False
+    for name in sorted(children_of(folder), reverse=True):
+        found = _NAME.fullmatch(name)
+        if found and (not found[1] or {language_code(found[1]), language_code(found[2])} == set(pair.languages)):
+            files[found[3]][name[: found.end(3)]] = name  # once, if it is there both packed and unpacked
+            target_first = language_code(found[1] or "") == pair.target
+    if not any(files.values()):
+        return None
+    for kind, names in files.items():
+        if not names:
+            raise InputError(f"{folder} has no *.{kind} for {pair}; paragraphs need both *.aligned-docs and *.vecalign")
+    pages, alignments = ([Source.at(f"{folder}/{name}") for name in sorted(each.values())] for each in files.values())
+    return BenchmarkFiles(pages, alignments, target_first)

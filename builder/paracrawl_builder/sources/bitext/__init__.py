@@ -1,0 +1,1 @@
+"""Sentence pairs that come without pages, in many formats."""

@@ -1,0 +1,59 @@
+"""What a format of crawl files offers."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import pyarrow as pa
+
+from paracrawl_builder.core.keys import digest
+from paracrawl_builder.files.source import Progress, Source
+
+
+class Page(NamedTuple):
+    number: int  # of its record in the file, from 0
+    text: bytes | None  # meant to be UTF-8; None if the record is damaged
+    damage: str = ""  # the reason then
+
+
+@dataclass(frozen=True)
+class UrlCount:
+    """What reading a file's URLs found."""
+
+    records: int
+    filled: int  # without the empty ones that editors leave at the end
+    unreadable: int
+
+
+@dataclass(frozen=True)
+class CrawlFile(ABC):
+    """Numbered records, each of which is a page with a URL. A format is a subclass."""
+
+    name: ClassVar[str]
+    pattern: ClassVar[re.Pattern[str]]  # of the names of its files
+    collection: str
+    texts: Source
+
+    @classmethod
+    def find(cls, collection: str, names: list[str], source: Callable[[str], Source]) -> Sequence["CrawlFile"]:
+        """Among the files of one folder."""
+        return [cls(collection, source(name)) for name in names if cls.pattern.fullmatch(name)]
+
+    @property
+    def url_source(self) -> Source | None:
+        """The file of URLs, if they are not with the pages."""
+        return None
+
+    @property
+    def key(self) -> str:
+        return digest(self.texts.label, self.texts, self.url_source)
+
+    @abstractmethod
+    def urls(self, progress: Progress) -> Iterator[pa.Array]:
+        """Some at a time, one for each record; null where there is none to be read."""
+
+    @abstractmethod
+    def pages(self, wanted: Iterator[int], count: UrlCount, threads: int, progress: Progress) -> Iterator[Page]:
+        """The records with these ascending numbers. No other needs to be decoded."""

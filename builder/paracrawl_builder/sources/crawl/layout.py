@@ -1,0 +1,62 @@
+"""Finding the crawl files of a language: COLLECTION/LANGUAGE/, with any folders of shards below."""
+
+import re
+from collections.abc import Sequence
+
+from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.source import Source, children_of, is_remote, stem_and_suffix
+from paracrawl_builder.names import language_code
+from paracrawl_builder.sources.crawl.format import CrawlFile
+from paracrawl_builder.sources.crawl.registry import CRAWL_FORMATS
+
+_MAX_DEPTH = 6  # of shard folders; a link may lead in a circle
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}([-_]([A-Z][a-z]{3}|[A-Z]{2}))?")  # not `eng.old` or `eng-backup`
+
+
+def find_crawl(roots: Sequence[str], chosen: Sequence[str], language: str) -> list[CrawlFile]:
+    """Of the chosen collections, or of all. In the order of their labels, so that it is the same on every machine."""
+    collections = [each for root in roots for each in _collections(root, chosen, language)]
+    if missing := set(chosen) - {name for name, _ in collections}:
+        present = ", ".join(sorted(name for name, _ in collections)) or "none"
+        raise InputError(f"The crawl has no collection {', '.join(sorted(missing))}. Its collections: {present}")
+    wanted = [(name, folder) for name, folder in collections if name in chosen or not chosen]
+    files = {file.key: file for name, folder in wanted for file in _language_files(name, folder, language)}
+    return sorted(files.values(), key=lambda file: file.texts.label)
+
+
+def _collections(root: str, chosen: Sequence[str], language: str) -> list[tuple[str, str]]:
+    """Names and folders. A root that holds language folders itself is one collection."""
+    children = children_of(root)
+    if not children and is_remote(root):
+        if not chosen:
+            raise InputError(f"{root} cannot be listed, or is empty. Name its collections with --collections.")
+        return [(name, f"{root}/{name}") for name in chosen]
+    if any(_language_of(name) == language for name in children):
+        return [(root.rpartition("/")[2], root)]
+    return [(name, f"{root}/{name}") for name, is_folder in children.items() if is_folder]
+
+
+def _language_of(name: str) -> str | None:
+    """Of a folder, or of a single file such as `eng.jsonl.gz`."""
+    is_crawl_file = any(each.pattern.fullmatch(name) for each in CRAWL_FORMATS)
+    tag = stem_and_suffix(name)[0] if is_crawl_file else name
+    return language_code(tag) if _LANGUAGE_TAG.fullmatch(tag) else None
+
+
+def _language_files(collection: str, folder: str, language: str) -> list[CrawlFile]:
+    children = children_of(folder) or ({language: True} if is_remote(folder) else {})
+    own = {name: is_folder for name, is_folder in children.items() if _language_of(name) == language}
+    return _files_below(collection, folder, collection, own)
+
+
+def _files_below(collection: str, folder: str, label: str, children: dict[str, bool]) -> list[CrawlFile]:
+    def source(name: str) -> Source:
+        return Source.at(f"{folder}/{name}", f"{label}/{name}")
+
+    names = [name for name, is_folder in children.items() if not is_folder]
+    files = next((list(found) for each in CRAWL_FORMATS if (found := each.find(collection, names, source))), [])
+    for name, is_folder in children.items():
+        if is_folder and label.count("/") <= _MAX_DEPTH:
+            below = children_of(f"{folder}/{name}", guesses=["url.gz", "text.gz"])
+            files += _files_below(collection, f"{folder}/{name}", f"{label}/{name}", below)
+    return files

@@ -1,0 +1,62 @@
+"""What one line of a crawl file says: plain or base64 text, or a JSON record of warc2text or HPLT."""
+
+import binascii
+
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+import pybase64
+
+from paracrawl_builder.files.lines import MAX_LINE, Lines
+from paracrawl_builder.sources.crawl.format import Page
+
+MAX_PAGE = 64_000_000  # bytes
+MAX_PAGE_LINE = MAX_PAGE * 4 // 3 + 1000
+BAD_BASE64, BAD_JSON, LONG_PAGE = "not base64", "no JSON record with a text", "page too large"
+
+
+def urls_in(lines: Lines) -> pa.Array:
+    """One URL for each line; null where there is none to be read."""
+    if lines.too_long:
+        return pa.nulls(1, pa.string())
+    if b"{" in (lines.view(0)[:1], lines.view(len(lines) - 1)[:1]):
+        return pa.array([_field(lines.view(number), ("u", "url")) for number in range(len(lines))], pa.string())
+    if lines.bounds[1] - lines.bounds[0] > MAX_LINE:  # so long a line comes alone
+        return pa.nulls(1, pa.string())
+    urls = lines.strings()
+    if urls.null_count:
+        urls = pa.array([line.decode(errors="replace") for line in lines.split()])
+    return pc.ascii_trim_whitespace(urls)
+
+
+def page_in(lines: Lines, number: int) -> Page:
+    line = lines.view(number - lines.first)
+    if line[:1] == b"{":
+        text = _field(line, ("p", "text", "t"))
+        page, damage = None if text is None else text.encode(), BAD_JSON
+    else:
+        page, damage = decoded_page(line), BAD_BASE64
+    if lines.too_long or len(page or b"") > MAX_PAGE:
+        page, damage = None, LONG_PAGE
+    return Page(number, None, damage) if page is None else Page(number, page)
+
+
+def decoded_page(line: bytes | memoryview) -> bytes | None:
+    if line[-1:] in (b" ", b"\t") or line[:1] in (b" ", b"\t"):
+        line = bytes(line).strip()
+    try:
+        return pybase64.b64decode(line, validate=True)
+    except binascii.Error:
+        return None
+
+
+def _field(line: memoryview, names: tuple[str, ...]) -> str | None:
+    try:
+        record = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        try:  # pages may hold invalid UTF-8
+            record = orjson.loads(str(line, "utf-8", "ignore"))
+        except orjson.JSONDecodeError:
+            return None
+    values = (record.get(name) for name in names) if isinstance(record, dict) else ()
+    return next((value for value in values if isinstance(value, str)), None)

@@ -1,0 +1,96 @@
+"""Fetching a pair's raw files from ParaCrawl into the layout that `--raw` reads."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+
+from paracrawl_builder.errors import InputError, RunError
+from paracrawl_builder.files.commit import locked, read_json, write_json
+from paracrawl_builder.files.remote import RemoteFile, exists
+from paracrawl_builder.files.source import Source
+from paracrawl_builder.names import Pair, short_code
+from paracrawl_builder.sources.raw import DOWNLOAD_RECORD
+
+_COLLECTIONS = ("GWB-20191109192916", "hieu", "marta", "philipp", "wide00006", "wide00015", "wide00016")
+
+
+@dataclass(frozen=True)
+class Offered:
+    files: list[Source]  # labelled with their paths in RAW
+    absent: list[str]  # collections, with the language that they lack
+
+
+def find_files(pair: Pair, base: str, collections: tuple[str, ...]) -> Offered:
+    base = base.rstrip("/")
+    names = ["-".join(map(short_code, order)) for order in (pair.languages, pair.languages[::-1])]
+    urls = [f"{base}/{path}" for name in names for path in (f"release9/{name}/{name}.tmx.gz", f"bonus/{name}.tmx.gz")]
+    if not (tmx := next(filter(exists, urls), None)):
+        raise InputError(f"There is no TMX for {pair} at {urls[0]} or {urls[1]}")
+    files, absent = [Source.at(tmx, f"{pair}.tmx.gz")], []
+    for collection in collections or _COLLECTIONS:
+        found = len(files)
+        for language in pair.languages:
+            paths = [f"{collection}/{language}/{name}" for name in ("url.gz", "text.gz")]
+            if all(exists(f"{base}/monolingualv9/{path}") for path in paths):
+                files += [Source.at(f"{base}/monolingualv9/{path}", f"crawl/{path}") for path in paths]
+            else:
+                absent.append(f"{collection}/{language}")
+        if collections and found == len(files):
+            raise InputError(f"The collection {collection} does not exist for {pair} under {base}/monolingualv9/")
+    if len(files) == 1:
+        raise InputError(f"No collection exists for {pair} under {base}/monolingualv9/")
+    return Offered(files, absent)
+
+
+def _partial(raw: Path, file: Source) -> Path:
+    """Named for the version on the server, so that parts of two versions are never joined."""
+    return (raw / file.label).with_name(f".{Path(file.label).name}.{file.identity}.part")
+
+
+def missing_bytes(raw: Path, file: Source) -> int:
+    target, partial = raw / file.label, _partial(raw, file)
+    if target.exists():
+        recorded = (read_json(raw / DOWNLOAD_RECORD) or {}).get(file.label)
+        if target.stat().st_size == file.size and (not recorded or recorded["version"] == file.identity):
+            return 0
+        if not recorded:
+            raise InputError(f"{target} is there already and differs from the server's file. Move it away first.")
+    # A part that has every byte still has to be checked and renamed.
+    return max(file.size - (partial.stat().st_size if partial.exists() else 0), 1)
+
+
+def fetch_files(raw: Path, files: list[Source], progress: bool) -> None:
+    with locked(raw):
+        missing = {file: size for file in files if (size := missing_bytes(raw, file))}
+        if (needed := sum(missing.values())) > (free := shutil.disk_usage(raw).free):
+            raise RunError(
+                f"{raw} has {free:,} bytes free, and {needed:,} are needed. Choose fewer --collections, "
+                "or let `build` stream the crawl from its URL with --crawl."
+            )
+        with tqdm(total=needed, unit="B", unit_scale=True, disable=not (progress and needed)) as bar:
+            for file in missing:
+                _fetch(raw, file, bar)
+
+
+def _fetch(raw: Path, file: Source, bar: tqdm) -> None:
+    partial = _partial(raw, file)
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    for other in set(partial.parent.glob(f".{Path(file.label).name}.*.part")) - {partial}:
+        other.unlink()
+    with partial.open("ab") as local, RemoteFile(file.location, file.size) as remote:
+        remote.seek(local.tell())
+        while block := remote.read(RemoteFile.BLOCK):
+            local.write(block)
+            local.flush()
+            bar.update(len(block))
+    file.check_unchanged()
+    if (size := partial.stat().st_size) != file.size:
+        partial.unlink()
+        raise RunError(f"{file.label} came to {size:,} bytes, not {file.size:,}. Run the same command again.")
+    partial.replace(raw / file.label)
+    # Without the query and the user, which can hold a secret.
+    url = "://".join(part.rpartition("@")[2] for part in file.location.partition("?")[0].split("://", 1))
+    record = {file.label: {"url": url, "size": file.size, "version": file.identity}}
+    write_json(raw / DOWNLOAD_RECORD, (read_json(raw / DOWNLOAD_RECORD) or {}) | record, indent=1)

@@ -1,0 +1,96 @@
+"""The raw files of a pair, found and identified before any of them is read."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from paracrawl_builder.core.options import AnyOptions, Option, Options, choice, location, locations, name_list, whole
+from paracrawl_builder.engine.tally import MAX_DAMAGED
+from paracrawl_builder.errors import InputError, OptionError
+from paracrawl_builder.files.commit import read_json
+from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Source, children_of, is_remote, stem_and_suffix
+from paracrawl_builder.names import Pair, language_code
+from paracrawl_builder.sources.crawl.format import CrawlFile
+from paracrawl_builder.sources.crawl.layout import find_crawl
+
+PARACRAWL = "https://web-language-models.s3.amazonaws.com/paracrawl/"
+DOWNLOAD_RECORD = "downloads.json"  # in RAW: where each file came from
+
+RAW = Option(
+    "raw_dir", location, None, "folder or URL with PAIR.tmx.gz and crawl/COLLECTION/LANGUAGE/", "RAW", "--raw", False
+)
+TMX = Option("tmx", location, None, "the TMX, or a folder of them, if not in RAW", "PATH", keyed=False)
+CRAWL: Option[tuple[str, ...]] = Option(
+    "crawl", locations, (), "the crawl, if not in RAW; may be repeated", "PATH", keyed=False
+)
+COLLECTIONS: Option[tuple[str, ...]] = Option(
+    "collections", name_list, (), "only these collections of the crawl", "A,B", keyed=False
+)
+FIRST_UNITS = Option("first_units", whole(1, 2**62), None, "read only the first N units of the TMX")
+MATCH = choice("match", ["tolerant", "exact"], "tolerant", "how a sentence is found; exact is the paper's method")
+RAW_PLACES: AnyOptions = (RAW, TMX, CRAWL)
+CORPUS_OPTIONS: AnyOptions = (*RAW_PLACES, COLLECTIONS, FIRST_UNITS, MATCH, MAX_DAMAGED)
+
+_TMX_NAME = re.compile(r"(?i)(?:.*[._])??([a-z]{2,3})-([a-z]{2,3})(?:\..*)?\.tmx" + COMPRESSION_SUFFIX)
+
+
+@dataclass(frozen=True)
+class RawPair:
+    pair: Pair
+    tmx: Source
+    crawl: tuple[list[CrawlFile], ...]  # for each side
+    licence: str | None
+
+    @classmethod
+    def find(cls, pair: Pair, options: Options, needed_sides: Sequence[int]) -> "RawPair":
+        tmx = _find_tmx(options, pair)
+        if not options[CRAWL] and not options[RAW]:
+            raise OptionError("name the crawl with --crawl, or its parent folder with --raw")
+        roots = options[CRAWL] or (f"{options[RAW]}/crawl",)
+        crawl = tuple(find_crawl(roots, options[COLLECTIONS], language) for language in pair.languages)
+        for language in (pair.languages[side] for side in needed_sides if not crawl[side]):
+            raise InputError(
+                f"{', '.join(roots)} has no pages in {language}: expected COLLECTION/{language}/url.gz and text.gz. "
+                "Name the crawl with --crawl, or download it. To render from a store alone, give --store without --raw."
+            )
+        everything = [tmx, *(file.texts for files in crawl for file in files)]
+        is_paracrawl = all(_is_paracrawl(source, options[RAW]) for source in everything)
+        return cls(pair, tmx, crawl, "cc0-1.0" if is_paracrawl else None)
+
+    @property
+    def identity(self) -> Any:
+        return self.tmx, [[file.key for file in files] for files in self.crawl]
+
+
+def _find_tmx(options: Options, pair: Pair) -> Source:
+    where = options[TMX] or options[RAW]
+    if not where:
+        raise OptionError("name the TMX with --tmx, or its folder with --raw")
+    is_folder = bool(children_of(where)) if is_remote(where) and ".tmx" not in where else os.path.isdir(where)
+    if options[TMX] and not is_folder:
+        return Source.at(where)
+    children = children_of(where, guesses=[f"{pair}.tmx.gz"])
+    named = {name: found.groups() for name in children if (found := _TMX_NAME.fullmatch(name))}
+    for order in (pair.languages, pair.languages[::-1]):
+        fitting = sorted(name for name, tags in named.items() if tuple(map(language_code, tags)) == order)
+        # One file both packed and unpacked is no ambiguity: the newer is taken.
+        if len(set(map(stem_and_suffix, fitting))) > 1:
+            raise InputError(f"{where} holds {' and '.join(fitting)}: choose one with --tmx")
+        if fitting:
+            paths = [f"{where}/{name}" for name in fitting]
+            return Source.at(paths[0] if is_remote(where) else max(paths, key=os.path.getmtime))
+    present = f" (it has {', '.join(sorted(named))})" if named else ""
+    cause = f"has no {pair}.tmx.gz{present}" if children or is_folder else "is not a folder"
+    raise InputError(f"{where} {cause}. Name the TMX with --tmx, or fetch it with `paracrawl-context download`.")
+
+
+def _is_paracrawl(source: Source, raw: str | None) -> bool:
+    """Only if it is read from ParaCrawl's address, or `download` fetched it from there."""
+    if is_remote(source.location) or not raw or is_remote(raw):
+        return source.location.startswith(PARACRAWL)
+    record = read_json(Path(raw) / DOWNLOAD_RECORD) or {}
+    entry = record.get(source.location.removeprefix(f"{raw}/"), {})
+    return entry.get("url", "").startswith(PARACRAWL) and entry.get("size") == source.size

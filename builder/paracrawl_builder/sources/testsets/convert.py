@@ -1,0 +1,151 @@
+"""`testset`: test documents as rows of the three published views. A context never reaches past its document's start."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from paracrawl_builder.core.text.running_context import preceding
+from paracrawl_builder.errors import InputError, OptionError
+from paracrawl_builder.files.lines import text_lines
+from paracrawl_builder.files.source import Source, stem_and_suffix
+from paracrawl_builder.names import SIDES, Pair, language_code, short_code
+from paracrawl_builder.sources.bitext.columns import HEAD_LINES, header_columns, is_all_quoted, unquoted
+from paracrawl_builder.sources.bitext.inputs import without_txt
+from paracrawl_builder.sources.testsets.formats import TEXT_READERS, Text, contrastive_examples, format_of
+
+
+@dataclass
+class TestRows:
+    columns: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
+    untranslated: int = 0  # segments of documents that have no reference
+
+
+def read_testset(sources: list[Source], pair: Pair, window: int, documents: Path | None) -> TestRows:
+    kinds = [format_of(source) for source in sources]
+    if "json" in kinds:
+        if set(kinds) != {"json"}:
+            raise InputError("A contrastive set has more columns than other test sets: convert it on its own")
+        return TestRows(_contrastive(sources, pair, window, documents))
+    if documents:
+        raise OptionError("--documents is for a contrastive set; other test sets hold their contexts")
+    rows = TestRows()
+    by_id: dict[tuple[str | None, str], dict[str | None, Text]] = defaultdict(dict)
+    for source, kind in zip(sources, kinds, strict=True):
+        texts = _tsv_texts(source, pair) if kind == "lines" else TEXT_READERS[kind](source)
+        for text in texts:
+            # The two sides of these formats come in two files.
+            sides = by_id[None if kind in ("sgml", "marked") else source.location, text.id]
+            if kind == "sgml" and text.is_source and _language(text, source, pair) in sides:
+                raise InputError(f"{source.location}: the document {text.id} occurs twice")
+            sides.setdefault(_language(text, source, pair), text)
+    for sides in by_id.values():
+        both = [sides[language] for language in pair.languages if language in sides]
+        if len(both) < 2:
+            rows.untranslated += sum(len(text.segments) for text in both)
+        elif both[0].segments.keys() != both[1].segments.keys():
+            odd = sorted(both[0].segments.keys() ^ both[1].segments.keys())[0]
+            raise InputError(f"Segment {odd} of the document {both[0].id} is there in only one language")
+        else:
+            for side, text in zip(SIDES, both, strict=True):
+                sentences = [text.segments[number] for number in both[0].segments]
+                starts_paragraph = [number in text.paragraph_starts for number in both[0].segments]
+                rows.columns[side] += sentences
+                rows.columns[f"{side}_context"] += preceding(sentences, starts_paragraph, window)
+    if not rows.columns["source"]:
+        present = ", ".join(sorted({str(language) for sides in by_id.values() for language in sides})) or "none"
+        raise InputError(
+            f"No document is there in both languages of {pair} (found: {present}). SGML and <d> files come in twos."
+        )
+    return rows
+
+
+def _language(text: Text, source: Source, pair: Pair) -> str | None:
+    """WMT's source sets say `any`, and then the file's name tells, as in newstest2014-deen-src.en.sgm."""
+    if text.language and text.language.lower() != "any":
+        return language_code(text.language)
+    stem, suffix = stem_and_suffix(source.label)
+    suffix = suffix if language_code(suffix) in pair.languages else without_txt(stem)[1]
+    named = language_code(suffix) if len(suffix) == 2 or language_code(suffix) in pair.languages else None
+    if not named and text.language is None and not text.is_source:
+        raise InputError(f"{source.location} does not say its language: end its name with it, as in dev.{pair.target}")
+    return named or pair.languages[not text.is_source]
+
+
+def _tsv_texts(source: Source, pair: Pair) -> Iterator[Text]:
+    """Document id, source, target. A header may name the languages' columns; the id is then the first other one."""
+    lines = [line.split("\t") for line in text_lines(source)]
+    head = lines[:HEAD_LINES]
+    skipped, columns = header_columns(head, "2,3", pair, source.location)
+    if skipped:
+        columns = header_columns(head, None, pair, source.location)[1]
+    id_column = min({0, 1, 2} - set(columns))
+    texts: list[Text] = []
+    all_quoted, last = is_all_quoted(head), None
+    for number, line in enumerate(lines[skipped:], skipped + 1):
+        fields = [each.strip() for each in unquoted(pa.array(line, pa.string()), all_quoted).to_pylist()]
+        is_title = not texts and sum(map(bool, fields)) == 1
+        if is_title or not any(fields):
+            continue
+        is_whole = len(fields) > max(*columns, id_column) and all(fields[column] for column in columns)
+        if not is_whole or (not skipped and any(fields[3:])):
+            raise InputError(
+                f"{source.location}, line {number:,}: expected a document id and two sentences, with tabs between"
+            )
+        # A document is a run of lines, so that rows keep the file's order.
+        if (name := unicodedata.normalize("NFC", fields[id_column])) != last:
+            texts += [Text(f"{name} (line {number})", language) for language in pair.languages]
+        last = name
+        for text, column in zip(texts[-2:], columns, strict=True):
+            text.add(source, None, fields[column], starts_paragraph=False)
+    return iter(texts)
+
+
+def _contrastive(sources: list[Source], pair: Pair, window: int, documents: Path | None) -> dict[str, list[Any]]:
+    """The set holds no contexts. They come from the documents, or else from its own directly preceding segments."""
+    examples = [example for source in sources for example in contrastive_examples(source)]
+    columns: dict[str, list[Any]] = {
+        "target_variants": [[" ".join(error["contrastive"].split()) for error in each["errors"]] for each in examples],
+        "document_id": [str(each.get("document id", "")) for each in examples],
+        "segment_id": [_whole_number(each.get("segment id")) for each in examples],
+        "antecedent_distance": [_whole_number(each.get("ante distance")) for each in examples],
+    }
+    places = list(zip(columns["document_id"], columns["segment_id"], strict=True))
+    for side, language, key in zip(SIDES, pair.languages, ("src segment", "ref segment"), strict=True):
+        columns[side] = [" ".join(each[key].split()) for each in examples]
+        known: dict[str, dict[int, str]] = defaultdict(dict)
+        for (name, number), sentence in zip(places, columns[side], strict=True):
+            if documents and name not in known:
+                known[name] = dict(enumerate(_document(documents, name, language), 1))
+            elif not documents and name and number is not None:
+                known[name][number] = sentence
+        columns[f"{side}_context"] = [_context(known[name], number or 0, window) for name, number in places]
+    return columns
+
+
+def _whole_number(value: Any) -> int | None:
+    return int(float(value)) if re.fullmatch(r"-?\d{1,9}(\.0)?", str(value)) else None
+
+
+def _context(segments: dict[int, str], number: int, window: int) -> str:
+    first = number
+    while first - 1 in segments and number - first < window:
+        first -= 1
+    sentences = [*(segments[each] for each in range(first, number)), ""]
+    return preceding(sentences, [False] * len(sentences), window)[-1]
+
+
+def _document(folder: Path, name: str, language: str) -> Iterator[str]:
+    """One segment a line, in a file named by the document id and the language."""
+    for stem, code in product((name, name.rpartition(".")[0] or name), (short_code(language), language)):
+        path = Path(f"{stem}.{code}")
+        # The id comes from the data, and must not lead out of the folder.
+        if not path.is_absolute() and ".." not in path.parts and (folder / path).is_file():
+            return text_lines(Source.at(folder / path))
+    raise InputError(f"{folder} has no {name}.{short_code(language)}, the document of a contrastive example")

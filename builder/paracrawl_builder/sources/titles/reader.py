@@ -1,0 +1,69 @@
+"""Entries of a titles file: for each language a title, redirects, text links and categories."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from lxml import etree
+
+from paracrawl_builder.errors import InputError, OptionError
+from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Progress, Source, children_of
+from paracrawl_builder.files.xml import XML_LANG, local_name, records, text_of
+from paracrawl_builder.names import Pair, language_code
+
+
+def _tag(element: etree._Element) -> str:
+    return element.get("lang") or element.get(XML_LANG) or ""
+
+
+def language_tags(source: Source) -> tuple[str, str]:
+    """As the file's first entry spells them, L1 first."""
+    for record in records(source, "translation"):
+        tags = [_tag(each).strip() for each in record if local_name(each) == "entry"]
+        # They become the suffixes of file names.
+        if len(set(tags)) == 2 == len(tags) and all(re.fullmatch(r"[A-Za-z][\w-]{1,15}", tag) for tag in tags):
+            return tags[0], tags[1]
+        raise InputError(
+            f'{source.location}, line {record.sourceline}: expected two <entry lang="..."> in two languages'
+        )
+    raise InputError(f"{source.location} holds no <translation>: it is not a Wikipedia titles file")
+
+
+def read_entries(
+    source: Source, tags: tuple[str, str], wanted: set[str], progress: Progress | None = None
+) -> Iterator[tuple[int, dict[str, list[str]], dict[str, list[str]]]]:
+    """The line of each entry and, for each side, its texts by their kind: entry, redirects, textlinks, categories."""
+    numbers = {tag.lower(): number for number, tag in enumerate(tags)}
+    for record in records(source, "translation", progress):
+        sides: tuple[dict[str, list[str]], ...] = ({}, {})
+        for element in record:
+            kind = local_name(element)
+            if kind in wanted and (number := numbers.get(_tag(element).strip().lower())) is not None:
+                texts = map(text_of, [element] if kind == "entry" else element)
+                sides[number].setdefault(kind, []).extend(filter(None, texts))
+        yield record.sourceline, sides[0], sides[1]
+
+
+def find_titles(raw: str | None, pair: Pair) -> Source:
+    """RAW is the file, or a folder in which one XML file has the pair's languages."""
+    if not raw:
+        raise OptionError("name the titles file, or its folder, with --raw")
+    is_xml = re.compile(rf"\.xml{COMPRESSION_SUFFIX}$").search
+    paths = (
+        [raw] if os.path.isfile(raw) or is_xml(raw) else [f"{raw}/{name}" for name in children_of(raw) if is_xml(name)]
+    )
+    files = [Source.at(path) for path in sorted(paths)]
+    fitting, others = [], []
+    for file in files:
+        try:
+            tags = language_tags(file)
+        except InputError as error:
+            others.append(str(error))
+            continue
+        others.append(f"{file.label} is {'-'.join(tags)}")
+        if set(map(language_code, tags)) == set(pair.languages):
+            fitting.append(file)
+    if len(fitting) != 1:
+        count = "several titles files; name one with --raw" if fitting else "no titles file"
+        raise InputError("\n  ".join([f"For {pair}, {raw} has {count}.", *others[:5]]))
+    return fitting[0]

@@ -1,0 +1,1 @@
+"""TMX: cut into chunks, read as elements, and gathered into units."""

@@ -1,0 +1,149 @@
+"""A TMX becomes numbered units. The driver cuts it into blocks while workers parse those into the store."""
+
+import json
+import os
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from paracrawl_builder.core.arrays import lengths_of
+from paracrawl_builder.core.options import Options
+from paracrawl_builder.engine import KEPT, Done, Job, Runner, Step
+from paracrawl_builder.engine.tally import MAX_DAMAGED
+from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.arrow import batch_writer
+from paracrawl_builder.files.commit import remove
+from paracrawl_builder.names import SIDES, Pair
+from paracrawl_builder.sources.raw import FIRST_UNITS, RawPair
+from paracrawl_builder.sources.tmx.chunks import Chunk, Envelope, read_tmx, unit_starts
+from paracrawl_builder.sources.tmx.units import DAMAGE, LANGUAGES, UNIT_SCHEMA, UNITS, UnitParser
+from paracrawl_builder.store.units import UNITS_FILE, UnitBlock, Units
+
+ROUTING_OVERHEAD = 20  # bytes that go with a sentence to each of its URLs
+_COMMONEST = 100
+_PARSERS_PER_INFLATER = 4
+
+
+def block_size(number: int) -> int:
+    """Small files get many tasks and huge ones few, the same ones whatever the workers or the memory."""
+    return (4 << 20) * 2 ** min(number // 32, 6)
+
+
+@dataclass(frozen=True)
+class IndexBlock(Step[UnitBlock]):
+    block: Path  # chunks, each after a line of JSON that describes it
+    envelope: Envelope
+    pair: Pair
+    label: str
+    share: float  # of the TMX
+
+    @property
+    def weight(self) -> float:
+        return self.share
+
+    def run(self, job: Job) -> UnitBlock:
+        rows, sizes, urls = [], [], np.zeros(2, np.int64)
+        common: dict[str, Counter[str]] = {name: Counter() for name in ("collection", "source_host", "target_host")}
+        with batch_writer(job.folder / UNITS_FILE, UNIT_SCHEMA) as writer:
+            for batch in UnitParser(self.envelope, self.pair, self.label, job.tally).batches(self._chunks()):
+                writer.write_batch(batch)
+                url_counts = np.stack([lengths_of(batch[f"{side}_urls"]) for side in SIDES])
+                routed = np.stack([lengths_of(batch[side]) for side in SIDES]) + ROUTING_OVERHEAD
+                rows.append(batch.num_rows)
+                sizes.append(int((url_counts * routed).sum()))
+                urls += url_counts.sum(axis=1)
+                for name, seen in common.items():
+                    seen.update(_top_counts(batch[name]))
+        commonest = {name: dict(seen.most_common(_COMMONEST)) for name, seen in common.items()}
+        return UnitBlock(rows, sizes, urls.tolist(), commonest)
+
+    def _chunks(self) -> Iterator[Chunk]:
+        with self.block.open("rb") as file:
+            while header := file.readline():
+                size, line, ends_unit = json.loads(header)
+                yield Chunk(file.read(size), line, ends_unit)
+
+
+def index_all(raws: Mapping[Path, RawPair], options: Options, runner: Runner) -> list[Units]:
+    """Each TMX into its folder of the store, unless it is there already."""
+    stored = {folder: Units.load(folder) for folder in raws}
+    missing = [folder for folder in raws if not stored[folder]]
+    steps = chain.from_iterable(_steps(raws[folder], folder, options[FIRST_UNITS], runner) for folder in missing)
+    blocks = runner.fill("index the TMX", steps, total=len(missing))
+    remove(runner.scratch)
+    indexed = []
+    for folder, raw in raws.items():
+        units = stored[folder] or Units.save(folder, [block for block in blocks if block.folder.parent == folder])
+        _check(units, raw, options[MAX_DAMAGED])
+        indexed.append(units)
+    return indexed
+
+
+def _steps(raw: RawPair, folder: Path, first_units: int | None, runner: Runner) -> Iterator[tuple[Path, IndexBlock]]:
+    scratch = runner.scratch / folder.name
+    scratch.mkdir(parents=True, exist_ok=True)
+    read: deque[float] = deque([0.0], maxlen=1)  # the share of the TMX that has been
+    envelope, chunks = read_tmx(raw.tmx, max(runner.budget.busy_cores // _PARSERS_PER_INFLATER, 1), read.append)
+    if first_units:
+        chunks = _first_units(chunks, first_units)
+    before, waiting = 0.0, deque[Path](maxlen=256)
+    for number, first in enumerate(chunks):
+        target, block = folder / f"{number:05}", scratch / f"{number:05}.xml"
+        is_needed = not Done.load(target, UnitBlock)
+        if is_needed:
+            remove(target)
+        _save_block(chain([first], chunks), block_size(number), block if is_needed else Path(os.devnull))
+        yield target, IndexBlock(block, envelope, raw.pair, raw.tmx.label, read[-1] - before)
+        before = read[-1]
+        # A block is not its step's to delete: that may be lost before it commits, and be run again.
+        waiting.append(block)
+        for parsed in [path for path in waiting if (folder / path.stem).exists()]:
+            waiting.remove(parsed)
+            parsed.unlink(missing_ok=True)
+
+
+def _save_block(chunks: Iterator[Chunk], size: int, path: Path) -> None:
+    with path.open("wb") as file:
+        for chunk in chunks:
+            file.write(json.dumps([len(chunk.data), chunk.line, chunk.ends_unit]).encode() + b"\n")
+            file.write(chunk.data)
+            size -= len(chunk.data)
+            if chunk.ends_unit and size <= 0:
+                break
+
+
+def _first_units(chunks: Iterator[Chunk], count: int) -> Iterator[Chunk]:
+    for chunk in chunks:
+        starts = unit_starts(chunk.data)
+        if len(starts) > count:
+            yield Chunk(chunk.data[: starts[count]], chunk.line, True)
+            return
+        count -= len(starts)
+        yield chunk
+
+
+def _top_counts(values: pa.Array) -> dict[str, int]:
+    counts = pc.value_counts(values)
+    top = counts.take(np.argsort(-counts.field("counts").to_numpy(), kind="stable")[:_COMMONEST])
+    return {each["values"]: each["counts"] for each in top.to_pylist() if each["values"]}
+
+
+def _check(units: Units, raw: RawPair, max_damaged: float) -> None:
+    tally, where = units.tally, raw.tmx.location
+    tally.check_damage(UNITS, DAMAGE, max_damaged, where)
+    if not tally[UNITS].total():
+        raise InputError(f"{where} holds no translation units")
+    if not tally[UNITS][KEPT]:
+        present = ", ".join(sorted(tally[LANGUAGES])) or "none"
+        raise InputError(f"{where} has no unit with text in both languages of {raw.pair}. Its languages: {present}")
+    if not any(any(block.value.urls) for block in units.blocks):
+        raise InputError(
+            f'{where} names no URLs (<prop type="source-document">), so its pages cannot be found. '
+            "Use the TMX of a ParaCrawl release, which has them."
+        )

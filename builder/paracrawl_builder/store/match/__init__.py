@@ -1,0 +1,1 @@
+"""Where each sentence stands on each of its pages."""

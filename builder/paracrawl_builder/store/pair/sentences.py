@@ -1,0 +1,83 @@
+"""Aligned sentences: the rows from which both paragraphs and documents are made, whichever source they have."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from paracrawl_builder.core.arrays import columns_of, numbers_in
+from paracrawl_builder.core.groups import Groups, mixed, run_bounds
+from paracrawl_builder.engine import KEPT, Job, KeyRange, Runner, Runs, Step, Tally
+from paracrawl_builder.engine.shuffle import SORTED_AT_ONCE
+from paracrawl_builder.names import SIDES
+from paracrawl_builder.store.outcomes import OUTCOMES, Outcome, outcomes_without_pages
+from paracrawl_builder.store.pages import MatchedPart
+from paracrawl_builder.store.pair.links import UNPAIRED, Links
+from paracrawl_builder.store.store import Corpus
+from paracrawl_builder.store.units import UnitRange
+
+SENTENCE_PAIRS, LINKED_UNITS = ("sentence pairs",), ("units by their pages",)  # ledgers
+PLACE_COLUMNS = ("url", "start", "end", "line", "last_line", "place")
+OTHER_VERSION = "on another version of the pages"
+
+
+def both_sides(sentences: pa.RecordBatch, name: str) -> np.ndarray:
+    """A row for the source's column of that name, and one for the target's."""
+    return np.stack([sentences[f"{side}_{name}"].to_numpy() for side in SIDES]).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class AlignedSentences:
+    """Each side has its sentence, and the columns in PLACE_COLUMNS. `key` is that of the two pages."""
+
+    runs: Runs
+    tally: Tally
+    pages: Sequence[Sequence[MatchedPart]] = ()  # of each side, if they are in a store
+
+    @classmethod
+    def of(cls, corpus: Corpus, runner: Runner) -> "AlignedSentences":
+        links = Links.find(corpus, runner)
+        ranges = corpus.units.ranges(runner.budget.tasks(corpus.units.size + links.size))
+        results = runner.map("link sentences", [LinkSentences(links, units) for units in ranges])
+        return cls(Runs.of(results), Tally.sum([corpus.tally, *(done.tally for done in results)]), corpus.pages)
+
+
+def page_pairs(sentences: Runs, keys: KeyRange, job: Job, names: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
+    """Whole ones, with these columns or all. Of several versions of two pages, those with most sentences."""
+    needed = ["key", "source_place", "target_place", "unit"]
+    limit = min(job.limit // 2, SORTED_AT_ONCE)
+    for batch in sentences.read(keys, limit, [*needed, *names] if names else None, ordered=False):
+        key, source, target, unit = numbers_in(batch, *needed)
+        versions = Groups(key, source, target, by=[unit])
+        is_best = versions.spread(Groups(key[versions.firsts], by=[-versions.sizes]).ranks == 0)
+        distinct = len(run_bounds(np.sort(mixed(key, unit)))) - 1
+        job.tally.count(SENTENCE_PAIRS, OTHER_VERSION, distinct - is_best.sum())
+        yield batch.take(versions.order[is_best[versions.order]])
+
+
+@dataclass(frozen=True)
+class LinkSentences(Step[None]):
+    links: Links
+    units: UnitRange
+
+    def run(self, job: Job) -> None:
+        names = ["id", "score", *SIDES, "source_host", "target_host"]
+        units = pa.concat_batches([batch for _, batch in self.units.read(names)])
+        is_linked = np.zeros(len(units), bool)
+        places = [f"{side}_{name}" for side in SIDES for name in PLACE_COLUMNS]
+        with job.runs() as runs:
+            for links in self.links.read(self.units.keys):
+                rows = links["key"].to_numpy() - self.units.keys.start
+                is_linked[rows] = True
+                columns = columns_of(units.select(["id", "score", *SIDES]).take(rows))
+                columns |= columns_of(links.select(["shared_units", "pairing_strength", *places]))
+                runs.add(
+                    {"key": mixed(*numbers_in(links, "source_key", "target_key")), "unit": links["key"], **columns}
+                )
+        sides = [np.maximum(outcomes_without_pages(units, n), self.links.outcomes(n, self.units.keys)) for n in (0, 1)]
+        outcomes = np.minimum(*sides)[~is_linked]
+        is_on_pages = outcomes > Outcome.NOT_ON_PAGE
+        job.tally.count_each(LINKED_UNITS, OUTCOMES, outcomes[~is_on_pages])
+        job.tally.count(LINKED_UNITS, UNPAIRED, is_on_pages.sum())
+        job.tally.count(LINKED_UNITS, KEPT, is_linked.sum())

@@ -1,0 +1,144 @@
+"""The pass over one crawl file, which keeps the pages that units name."""
+
+import codecs
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from paracrawl_builder.core.arrays import lengths_of, strings_from, take_or_null
+from paracrawl_builder.core.groups import bounds_of, run_bounds
+from paracrawl_builder.core.text.flatten import flatten
+from paracrawl_builder.core.text.urls import url_keys
+from paracrawl_builder.engine import KEPT, Done, Job, Runs, Step, Tally
+from paracrawl_builder.files.arrow import batch_writer, read_batches
+from paracrawl_builder.sources.crawl.format import CrawlFile, Page, UrlCount
+from paracrawl_builder.store.join import URLS_FILE, addresses
+from paracrawl_builder.store.pages import PAGE_SCHEMA, PagePart, Scan
+
+PAGES, CRAWL_LINES = "pages", "crawl lines"  # ledgers, with the crawl file's collection and language
+REPAIRED = "kept without its invalid UTF-8"
+NOT_WANTED, NO_RECORD = "named by no unit", "no readable URL"
+_BATCH, _PAGE_OVERHEAD = 1 << 20, 200  # bytes
+
+
+def part_size(number: int) -> int:
+    return (8 << 20) * 2 ** min(number // 16, 6)
+
+
+@dataclass(frozen=True)
+class ScanFile(Step[Scan]):
+    file: CrawlFile
+    number: int
+    language: str
+    listed: Done[UrlCount]
+    wanted: Runs
+    serves: list[str]
+    threads: int
+
+    @property
+    def weight(self) -> float:
+        return self.file.texts.size
+
+    def run(self, job: Job) -> Scan:
+        count, taken = self.listed.value, 0
+        parts: list[PagePart] = []
+        pages = self.file.pages(self._wanted_records(job.limit // 4), count, self.threads, job.progress)
+        urls = _Urls(read_batches(self.listed.folder / URLS_FILE))
+        with ExitStack() as open_part:
+            for some in _in_batches(pages):
+                records, texts = np.array([page.number for page in some]), self._texts(some, job.tally)
+                some.clear()  # a huge page is not held twice
+                if not parts or parts[-1].size >= part_size(len(parts)):
+                    open_part.close()
+                    parts.append(PagePart(f"{len(parts):05}.arrow", int(records[0]), 0, 0))
+                    writer = open_part.enter_context(batch_writer(job.folder / parts[-1].name, PAGE_SCHEMA))
+                own_urls = urls.of(records)
+                writer.write_batch(pa.record_batch([records, url_keys(own_urls), own_urls, texts], schema=PAGE_SCHEMA))
+                size = parts[-1].size + int(lengths_of(texts).sum())
+                parts[-1], taken = parts[-1]._replace(end=int(records[-1]) + 1, size=size), taken + len(records)
+                del texts
+        ledger = (CRAWL_LINES, self.file.collection, self.language)
+        job.tally.count(ledger, KEPT, taken)
+        job.tally.count(ledger, NO_RECORD, count.unreadable)
+        job.tally.count(ledger, NOT_WANTED, count.filled - taken - count.unreadable)
+        return Scan(parts, self.serves)
+
+    def _wanted_records(self, limit: int) -> Iterator[int]:
+        own = addresses(self.number)
+        for batch in self.wanted.read(own, limit, ["key"], ordered=False):
+            ascending = np.sort(batch["key"].to_numpy())
+            yield from map(int, ascending[run_bounds(ascending)[:-1]] - own.start)
+
+    def _texts(self, pages: list[Page], tally: Tally) -> pa.Array:
+        """Flattened, and null for a damaged page."""
+        ledger, texts = (PAGES, self.file.collection, self.language), [page.text or b"" for page in pages]
+        all_valid, faults = _is_utf8(b"\n".join(texts)), {}
+        for row, page in enumerate(pages):
+            if page.text is None:
+                faults[page.number] = page.damage
+            elif not all_valid and not _is_utf8(page.text):
+                faults[page.number], texts[row] = REPAIRED, _valid_part(page.text)
+        for number, fault in faults.items():
+            tally.damaged(ledger, fault, f"{self.file.texts.label}, line {number + 1:,}")
+        tally.count(ledger, KEPT, len(pages) - len(faults))
+        texts = flatten(texts)
+        flat = strings_from(b"".join(texts), bounds_of(np.array([len(text) for text in texts])))
+        rows = np.array([-1 if page.text is None else row for row, page in enumerate(pages)])
+        return take_or_null(flat, rows) if faults else flat
+
+
+def check_scan(scan: Done[Scan], file: CrawlFile, language: str, max_damaged: float) -> None:
+    pages, where = (PAGES, file.collection, language), file.texts.location
+    scan.tally.check_damage((CRAWL_LINES, file.collection, language), [NO_RECORD], max_damaged, where)
+    scan.tally.check_damage(pages, scan.tally[pages].keys() - {KEPT, REPAIRED}, max_damaged, where)
+
+
+def _in_batches(pages: Iterator[Page]) -> Iterator[list[Page]]:
+    held: list[Page] = []
+    total = 0
+    for page in pages:
+        size = len(page.text or b"") + _PAGE_OVERHEAD
+        if held and total + size > _BATCH:
+            yield held
+            held, total = [], 0
+        held.append(page)
+        total += size
+        del page
+        if total > _BATCH:  # a huge page goes before the next is read
+            yield held
+            held, total = [], 0
+    if held:
+        yield held
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        strings_from(data, np.array([0, len(data)])).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _valid_part(page: bytes) -> bytes:
+    """In pieces: decoded whole, a huge page could take four times its size."""
+    pieces = (page[start : start + _BATCH] for start in range(0, len(page), _BATCH))
+    return b"".join(text.encode() for text in codecs.iterdecode(pieces, "utf-8", "ignore"))
+
+
+class _Urls:
+    """Looks up the URLs of ascending records in the saved copy."""
+
+    def __init__(self, batches: Iterator[pa.RecordBatch]) -> None:
+        self._batches, self._held, self._first = batches, pa.array([], pa.string()), 0
+
+    def of(self, records: np.ndarray) -> pa.Array:
+        found = []
+        while True:
+            is_held = records < self._first + len(self._held)
+            found.append(self._held.take(records[is_held] - self._first))
+            if not len(records := records[~is_held]):
+                return pa.concat_arrays(found)
+            self._first, self._held = self._first + len(self._held), next(self._batches)["url"]

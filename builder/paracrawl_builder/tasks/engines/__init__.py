@@ -1,1 +1,0 @@
-"""Who runs a list of tasks: local processes, Slurm or Dask."""

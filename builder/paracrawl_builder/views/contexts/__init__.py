@@ -1,0 +1,1 @@
+"""The views whose rows are sentence pairs with contexts."""

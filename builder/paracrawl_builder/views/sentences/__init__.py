@@ -1,0 +1,1 @@
+"""The `sentences` view, as `clean` and `pivot` make it."""
