@@ -211,3 +211,11 @@ def test_a_key_covers_a_local_models_files_and_its_number_format(cli, untidy, ou
     monkeypatch.setattr("paracrawl_builder.rows.filters.similarity.fastest_format", lambda: "bfloat16")
     keys, score_folders = zip(first, changed, key(tmp_path / "moved"), strict=True)
     assert (len(set(keys)), score_folders) == (3, (2, 3, 4))
+
+
+def test_a_split_that_the_filters_empty_is_left_out(built, tmp_path):
+    (tmp_path / "words").write_text("\n".join(row["eng"][0] for row in rows(built / "out", PARAGRAPHS, "test")))
+    options = {"prebuilt": built / "out", "cache_dir": tmp_path}
+    assert list(load_dataset(PARAGRAPHS, block_words=tmp_path / "words", **options)) == ["train", "validation"]
+    with pytest.raises(ParaCrawlError, match="has no rows with these options"):
+        load_dataset(PARAGRAPHS, min_words=999, **options)

@@ -1,4 +1,4 @@
-from paracrawl_builder.commands.main import main
+from paracrawl_builder.commands.main import program
 
 if __name__ == "__main__":
-    main()
+    program()

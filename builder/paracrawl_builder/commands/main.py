@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import gc
 import importlib
 import io
 import os
@@ -63,6 +64,11 @@ def main(words: list[str] | None = None) -> None:
         )
     finally:
         signal.signal(signal.SIGTERM, callers_handler)
+
+
+def program() -> None:
+    gc.set_threshold(100_000)  # the collector finds nothing in batches of arrays, and slows the start by a tenth
+    main()
 
 
 def _load_arrow() -> None:

@@ -11,6 +11,8 @@ import pyarrow as pa
 from datasets import Features
 from datasets.iterable_dataset import ExamplesIterable
 
+from paracrawl_builder.errors import InputError
+
 _TELLS_EPOCH = hasattr(sys.modules[ExamplesIterable.__module__], "shift_ex_examples_rngs")
 
 
@@ -36,8 +38,15 @@ class TableBuilder(datasets.GeneratorBasedBuilder):
     def _get_examples_iterable_for_split(self, split_generator: datasets.SplitGenerator) -> "Stream":
         return Stream(self._generate_examples, split_generator.gen_kwargs, self.info.features)
 
+    def _download_and_prepare(self, *arguments: Any, **keywords: Any) -> None:
+        """A split that the filters have emptied is left out, as a build leaves it out: `datasets` could not read it."""
+        datasets.ArrowBasedBuilder._download_and_prepare(self, *arguments, **keywords)
+        for name in [name for name, split in self.info.splits.items() if not split.num_examples]:
+            del self.info.splits[name]
+        if not self.info.splits:
+            raise InputError(f"{self.config.name} has no rows with these options")
+
     # Several times as fast as from examples.
-    _download_and_prepare = datasets.ArrowBasedBuilder._download_and_prepare
     _prepare_split = datasets.ArrowBasedBuilder._prepare_split
     _prepare_split_single = datasets.ArrowBasedBuilder._prepare_split_single
 

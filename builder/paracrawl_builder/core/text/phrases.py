@@ -5,17 +5,20 @@ from functools import cached_property
 from itertools import chain
 
 import numpy as np
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 from xxhash import xxh3_128_hexdigest
 
 from paracrawl_builder.core.text.characters import EDGE, joined
 from paracrawl_builder.core.text.edges import splits_word
 
+_MOST_FOR_A_TABLE = 20_000  # bytes of phrases; a DFA is quickest, but takes hundreds of bytes for each
+
 
 class Phrases:
     def __init__(self, phrases: Sequence[bytes]) -> None:
         """None may be empty."""
-        self._phrases, self._automaton = phrases, BytesAhoCorasick(phrases)
+        kind = Implementation.DFA if sum(map(len, phrases)) < _MOST_FOR_A_TABLE else Implementation.ContiguousNFA
+        self._phrases, self._automaton = phrases, BytesAhoCorasick(phrases, implementation=kind)
 
     @cached_property
     def identity(self) -> str:

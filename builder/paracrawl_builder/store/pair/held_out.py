@@ -22,6 +22,7 @@ from paracrawl_builder.core.text.phrases import Phrases
 from paracrawl_builder.core.text.tokens import words
 from paracrawl_builder.core.text.urls import normal_urls, sites_of
 from paracrawl_builder.engine import ALL_KEYS, Job, KeyRange, Runner, Runs, Step, key_ranges
+from paracrawl_builder.engine.budget import TASKS_PER_WORKER
 from paracrawl_builder.names import SIDES
 from paracrawl_builder.store.match.search import WINDOW, windows_of
 from paracrawl_builder.store.pages import MatchedPart, group_parts
@@ -75,8 +76,10 @@ def choose_held_out(sentences: AlignedSentences, places: Places, rows: int, runn
         nothing = np.zeros(0, np.int64)
         return HeldOut(places, [nothing, nothing], nothing, [nothing, nothing], nothing)
 
-    texts: list[Any] = [parts for side in sentences.pages for parts in group_parts(side, runner.budget, share=2)]
-    searches = [FindShared(Runs.of(gathered), places, each, sentences.runs) for each in texts or ranges]
+    few = TASKS_PER_WORKER  # as each must build an automaton of all candidates
+    texts: list[Any] = [parts for side in sentences.pages for parts in group_parts(side, runner.budget, share=2 * few)]
+    texts = texts or key_ranges(runner.budget.tasks(sentences.runs.size, share=few))
+    searches = [FindShared(Runs.of(gathered), places, each, sentences.runs) for each in texts]
     shared = next(Runs.of(runner.map("find shared text", searches)).read(ALL_KEYS, sys.maxsize), None)
     hashes = np.stack([hashes_of(candidates[side]) for side in SIDES])
     is_own = ~np.logical_or(*is_among(hashes, shared["key"].to_numpy() if shared else np.zeros(0)))

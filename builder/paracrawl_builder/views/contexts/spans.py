@@ -55,7 +55,7 @@ def within_size(spans: pa.RecordBatch) -> pa.RecordBatch:
 
 @dataclass
 class TextFiles:
-    """Files that fit in memory together are mapped, which saves a tenth of a build. Others are read span by span."""
+    """Files that fit in memory together are mapped, which saves 5% of a build. Others are read span by span."""
 
     paths: Sequence[Path]
     is_mapped: bool
