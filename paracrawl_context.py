@@ -16,6 +16,7 @@ import datasets
 import pyarrow as pa
 
 from paracrawl_builder import __version__
+from paracrawl_builder.dataset.cache import CACHE_NAME
 from paracrawl_builder.dataset.datasets_internals import TableBuilder
 from paracrawl_builder.dataset.loading import Reader, loader_of
 from paracrawl_builder.dataset.summary import summary
@@ -28,7 +29,6 @@ from paracrawl_builder.views.registry import view_of
 
 __all__ = ["ParaCrawlContext", "ParaCrawlContextConfig", "ParaCrawlError", "load_dataset"]
 
-NAME = "paracrawl_context"
 HOMEPAGE = "https://aclanthology.org/2024.acl-long.712/"
 _CONVERTED_AT_ONCE = 256  # rows
 _BUILDER_KEYWORDS = ("hash", "base_path", "info", "repo_id", "storage_options", "writer_batch_size", "config_id")
@@ -69,10 +69,12 @@ class ParaCrawlContext(TableBuilder):
         options.pop("dataset_name", None)
         inherited = {name: options.pop(name) for name in _BUILDER_KEYWORDS if name in options}
         cache = str(cache_dir or datasets.config.HF_DATASETS_CACHE)
-        own_cache = Path(cache).expanduser().absolute() / NAME
+        own_cache = Path(cache).expanduser().absolute() / CACHE_NAME
         self.loader = loader_of(config_name, options, own_cache, prebuilt, revision, token, num_proc)
         self.force = False
-        super().__init__(cache_dir=cache, dataset_name=NAME, config_name=config_name, features=features, **inherited)
+        super().__init__(
+            cache_dir=cache, dataset_name=CACHE_NAME, config_name=config_name, features=features, **inherited
+        )
 
     def _info(self) -> datasets.DatasetInfo:
         return datasets.DatasetInfo(
@@ -96,6 +98,7 @@ class ParaCrawlContext(TableBuilder):
             if isinstance(error.__cause__, ParaCrawlError):
                 raise error.__cause__ from error.__cause__.__cause__
             raise
+        self.loader.release()
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
         download = not isinstance(dl_manager, datasets.StreamingDownloadManager)
@@ -109,7 +112,8 @@ class ParaCrawlContext(TableBuilder):
             tally, shard = Tally(), reader.part.shard.path
             for number, batch in enumerate(reader.batches(tally, epoch, eager)):
                 yield f"{shard}:{number}", self.with_features(batch)
-            logger.info(summary(shard, tally, {"": tally[ROWS, reader.part.config.view][KEPT]}))
+            counts = summary(shard, tally, {"": tally[ROWS, reader.part.config.view][KEPT]})
+            logger.info("\n".join([counts, *reader.pipeline.remarks(tally)]))
 
     def _generate_examples(self, readers: list[Reader], epoch: int = 0) -> Iterator[tuple[str, dict[str, Any]]]:
         for key, table in self._generate_tables(readers, epoch, eager=False):

@@ -59,7 +59,7 @@ def test_a_damaged_file_stops_the_run_and_leaves_the_last_build(build, raw, out,
     before = snapshot(out)
     damage, message = FILES[name]
     damage(raw)
-    assert message in build(status=1)
+    assert message in build("--overwrite", status=1)
     assert snapshot(out) == before
 
 

@@ -93,14 +93,15 @@ def test_dask_outlives_a_killed_worker_and_reports_bad_input(daemon, large, raw,
         client.wait_for_workers(2, timeout=60)
     engine = ("--out", out, "--engine", "dask", "--scheduler", address, "--quiet")
     process = start("build", CONFIG, "--raw", large / "raw", *engine)
-    wait_for(lambda: list(out.glob(".store/matches/*/.*.partial")) or process.poll() is not None)
+    wait_for(lambda: list(out.glob(".store/matches/*/.*.partial")))
     workers[0].kill()
+    assert not (out / "report.json").exists(), "the kill came too late"
     output = process.communicate(timeout=240)[0]
     assert process.returncode == 0, output
     assert rows(out) == rows(large / "out")
     path = site().write(raw) / "crawl/one/deu/text.gz"
     path.write_bytes(path.read_bytes()[:-50])
-    assert re.search(r"text\.gz is cut off", command("build", CONFIG, "--raw", raw, *engine, status=1))
+    assert re.search(r"text\.gz is cut off", command("build", CONFIG, "--raw", raw, "--overwrite", *engine, status=1))
 
 
 def test_a_missing_extra_names_its_install_command(cli, built, out, monkeypatch):

@@ -81,7 +81,7 @@ def test_one_file_is_inflated_by_many_cores_and_still_checked(cli, raw, out, bui
     assert rows(out) == rows(built / "out")
     path = raw / "crawl/one/eng/text.gz"
     path.write_bytes(path.read_bytes()[:-12])
-    assert "cut off" in cli(*words, status=1)
+    assert "cut off" in cli(*words, "--overwrite", status=1)
 
 
 def test_a_remote_crawl_is_streamed_across_broken_connections(out, built):

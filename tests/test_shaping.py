@@ -19,7 +19,7 @@ def shaped(build, raw):
 
     def run(page, *options):
         Corpus([("The end.", "Das Ende.", ["e"], [])], {"e": f"{page}The end."}).write(raw)
-        return build(*options, config="eng-deu.src_contexts")[0]["eng_context"]
+        return build("--overwrite", *options, config="eng-deu.src_contexts")[0]["eng_context"]
 
     return run
 

@@ -64,7 +64,7 @@ def test_a_new_collection_or_a_changed_file_is_all_that_is_scanned(build, raw, r
     assert len(build()) == len(corpus.units) > fewer
     assert reads() == {"two/deu/url.gz": 1, "two/deu/text.gz": 1}
     write_pages(raw / "crawl/two/deu", {url: page.replace("Menü", "Neu")})
-    assert any(row["deu_context"].startswith("Neu") for row in build())
+    assert any(row["deu_context"].startswith("Neu") for row in build("--overwrite"))
     assert reads() == {"two/deu/url.gz": 1, "two/deu/text.gz": 1}
 
 
@@ -75,7 +75,7 @@ def test_a_rewrite_that_keeps_size_and_time_is_noticed(build, raw):
     first, before = build(), path.stat()
     path.write_text(tmx_text(corpus.units[::-1]))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert build() == first[::-1]
+    assert build("--overwrite") == first[::-1]
 
 
 def test_pairs_of_one_build_share_the_scan_of_english(cli, raw, out, reads, built):

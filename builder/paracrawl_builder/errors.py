@@ -20,6 +20,17 @@ class InputError(ParaCrawlError):
     """An input is missing, damaged as a whole, or past a limit."""
 
 
+class DamagedFile(InputError):
+    """A file that this package wrote is missing, or is not as it was written. Never a failure to read it."""
+
+    def __init__(self, path: object, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = path, cause
+
+    def __str__(self) -> str:
+        return f"{self.path} is damaged or cut off: {self.cause}. Build it again from its inputs, or copy it again."
+
+
 class RunError(ParaCrawlError):
     """The machine, the cluster or the network failed; the same command can be run again."""
 

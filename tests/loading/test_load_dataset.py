@@ -55,7 +55,7 @@ def test_a_changed_input_or_option_never_gives_stale_rows(cli, load, raw, out, t
         if word == "gardener":
             site(seed).write(raw)
         words.write_text(word)
-        cli("build", CONFIG, "--raw", raw, "--out", out)
+        cli("build", CONFIG, "--raw", raw, "--out", out, "--overwrite")
         assert (
             list(load(raw_dir=raw, streaming=streaming)) == list(load(prebuilt=out, streaming=streaming)) == rows(out)
         )

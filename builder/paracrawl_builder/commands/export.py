@@ -8,6 +8,7 @@ from paracrawl_builder.core.options import Options
 from paracrawl_builder.dataset.exports.format import CONTEXT_SIDE, Export, Pairs, sides_with_contexts
 from paracrawl_builder.dataset.exports.registry import EXPORTS
 from paracrawl_builder.dataset.prebuilt import Prebuilt
+from paracrawl_builder.dataset.protected import refuse_protected
 from paracrawl_builder.dataset.summary import summary
 from paracrawl_builder.engine import KEPT, Tally
 from paracrawl_builder.errors import OptionError, printable
@@ -42,6 +43,8 @@ def export(prebuilt: Prebuilt, split: str | None, form: Export, to: Path, option
     tally, count = Tally(), 0
     batches = read_split(prebuilt, split, for_pipeline, tally, eager=True)
     paths = [with_part(to, languages.get(name) or prebuilt.offer.names[name]) for name in form.files(columns)] or [to]
+    shards = [shard.path for shards in prebuilt.found.splits.values() for shard in shards if not shard.repo]
+    refuse_protected(paths, [*shards, *options.files(row_options())])
     with text_files(paths) as files:
         for batch in batches:
             pairs = Pairs(batch, config.pair, side, options[WINDOW_TOKENS] or PUBLISHED_WINDOW, count)

@@ -5,13 +5,16 @@ import errno
 import gc
 import importlib
 import io
+import logging
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 from paracrawl_builder import __version__
-from paracrawl_builder.errors import OptionError, ParaCrawlError, printable
+from paracrawl_builder.errors import OptionError, ParaCrawlError, logger, printable
 
 COMMANDS = {
     "demo": "build a small made-up sample and show it",
@@ -19,6 +22,8 @@ COMMANDS = {
     "show": "print rows for a person to read",
     "download": "fetch a pair's TMX and crawl from ParaCrawl",
     "publish": "upload a built folder to the Hugging Face Hub",
+    "verify": "check the files of a built folder or a store",
+    "cache": "show what a store or the cache holds, and free it",
     "export": "write a config in a trainer's format",
     "testset": "give a test set the columns of the context views",
     "clean": "merge, normalise, deduplicate and filter sentence pairs",
@@ -47,9 +52,9 @@ def main(words: list[str] | None = None) -> None:
     arguments = parse(sys.argv[1:] if words is None else words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    callers_handler = signal.signal(signal.SIGTERM, _interrupt)
     try:
-        arguments.run(arguments)
+        with _handlers():
+            arguments.run(arguments)
         sys.stdout.flush()
     except ParaCrawlError as error:
         _fail(str(error), 2 if isinstance(error, OptionError) else 1)
@@ -58,12 +63,31 @@ def main(words: list[str] | None = None) -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        _fail(
-            f"{error}. Make room and run the same command again: finished work is kept." if is_full else str(error), 1
-        )
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            _fail(f"{error}. Make room and run the same command again: finished work is kept.", 1)
+        _fail(f"{error}. If that may pass, run the same command again: finished work is kept.", 1)
+
+
+class _Printer(logging.Handler):
+    """What a run says of itself belongs to its output; warnings do not."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stdout if record.levelno == logging.INFO else sys.stderr)
+
+
+@contextmanager
+def _handlers() -> Iterator[None]:
+    """None is left behind, since the caller may be a program that goes on."""
+    printer, level = _Printer(), logger.level
+    callers_handler = signal.signal(signal.SIGTERM, _interrupt)
+    logger.addHandler(printer)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
     finally:
         signal.signal(signal.SIGTERM, callers_handler)
+        logger.removeHandler(printer)
+        logger.setLevel(level)
 
 
 def program() -> None:

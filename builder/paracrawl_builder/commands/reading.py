@@ -1,18 +1,18 @@
 """What `show` and `export` share: naming built rows, and reading one split of them through the pipeline."""
 
 import argparse
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 
 from paracrawl_builder.core.options import Options
+from paracrawl_builder.dataset.cache import default_cache
 from paracrawl_builder.dataset.folder import OutFolder
 from paracrawl_builder.dataset.loading import PrebuiltLoader
 from paracrawl_builder.dataset.prebuilt import Prebuilt
 from paracrawl_builder.engine import Tally
-from paracrawl_builder.errors import InputError
+from paracrawl_builder.errors import InputError, logger
 from paracrawl_builder.rows.shaping.lists import AsList
 
 
@@ -33,10 +33,15 @@ def read_split(
 ) -> Iterator[pa.RecordBatch]:
     """With neutral names."""
     options.refuse([AsList.option], prebuilt.config, "text has no lists; it is for `build` and `load_dataset`")
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "paracrawl-context"
-    loader = PrebuiltLoader(prebuilt, options, cache)
+    loader = PrebuiltLoader(prebuilt, options, default_cache())
     if split and split not in prebuilt.found.splits:
         raise InputError(f"{prebuilt.config} has no split {split}. It has {', '.join(prebuilt.found.splits)}")
     readers = loader.readers()[split or next(iter(prebuilt.found.splits))]
     names = loader.pipeline.neutral_schema.names
-    return (batch.rename_columns(names) for reader in readers for batch in reader.batches(tally, eager=eager))
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        yield from (batch.rename_columns(names) for reader in readers for batch in reader.batches(tally, eager=eager))
+        for remark in loader.pipeline.remarks(tally):
+            logger.info(remark)
+
+    return batches()

@@ -8,6 +8,7 @@ from typing import Any
 from paracrawl_builder.core.options import Option, Options, boolean, files, locations, name_list
 from paracrawl_builder.dataset.entry import Entry
 from paracrawl_builder.dataset.folder import PAGE
+from paracrawl_builder.dataset.replacing import OVERWRITE
 from paracrawl_builder.dataset.summary import summary
 from paracrawl_builder.errors import printable
 
@@ -23,6 +24,7 @@ def local_path(text: str) -> Path:
 def add_out(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=local_path, help="the dataset folder to make, or to add to")
     parser.add_argument("--quiet", action="store_true", help="show no progress bars")
+    add_options(parser, "replacing", [OVERWRITE])
 
 
 def add_options(

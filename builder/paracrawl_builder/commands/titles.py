@@ -3,6 +3,7 @@ from pathlib import Path
 
 from paracrawl_builder.commands.terminal import add_options, local_path, options_in
 from paracrawl_builder.core.options import Options
+from paracrawl_builder.dataset.protected import refuse_protected
 from paracrawl_builder.dataset.summary import summary
 from paracrawl_builder.engine import KEPT, Tally
 from paracrawl_builder.engine.tally import MAX_DAMAGED
@@ -17,6 +18,7 @@ def titles(file: str, output: Path, options: Options) -> tuple[list[Path], Tally
     source, tally = Source.at(file), Tally()
     tags = language_tags(source)
     paths = [with_part(output, tag) for tag in tags]
+    refuse_protected(paths, [source.location, *options.files(TITLE_OPTIONS)])
     with text_files(paths) as files:
         for pairs in title_pairs(source, tags, options, tally):
             for side, names in zip(files, zip(*pairs, strict=True), strict=False):

@@ -79,6 +79,10 @@ class Options:
         unwanted = {option.name for option in options}
         return Options({name: value for name, value in self.given.items() if name not in unwanted})
 
+    def files(self, options: Iterable[Option[Any]]) -> list[str]:
+        """That these options name."""
+        return [path for option in options if option.parse is files for path in self[option]]
+
     def refuse(self, options: Iterable[Option[Any]], who: object, why: str) -> None:
         """Raises if any of these is given. No option is accepted and ignored."""
         if unwanted := self.only(options).given:

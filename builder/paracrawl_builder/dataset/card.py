@@ -1,7 +1,8 @@
 """The dataset card. What others wrote into it, in its header or around our part, stays."""
 
+import os
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
@@ -25,14 +26,14 @@ def split_card(text: str) -> tuple[dict[str, Any], str]:
     return header if isinstance(header, dict) else {}, text[found.end() :] if found else text
 
 
-def card(entries: list[Entry], old: str = "", earlier: Collection[str] = ()) -> str:
-    """`earlier` are the configs that were ours in the old card."""
+def card(entries: list[Entry], old: str, staged: Mapping[str, str]) -> str:
+    """`staged` has, by an entry's key, the folder that its files lie under for the moment."""
     header, body = split_card(old)
     by_config: dict[str, list[Entry]] = {}
     for entry in entries:
         by_config.setdefault(entry.config, []).append(entry)
     foreign = {
-        name: [each for each in _listed(header.get(name)) if each.get("config_name") not in {*by_config, *earlier}]
+        name: [each for each in _listed(header.get(name)) if each.get("config_name") not in by_config]
         for name in ("configs", "dataset_info")
     }
     languages = {short_code(each) for name in by_config for each in Config.parse(name).pair.languages}
@@ -44,7 +45,7 @@ def card(entries: list[Entry], old: str = "", earlier: Collection[str] = ()) -> 
         "language": sorted(languages, key=str),
         "license": sorted(licences)[0] if len(licences) == 1 else sorted(licences),
         "task_categories": header.get("task_categories", ["translation"]),
-        "configs": foreign["configs"] + [_config(name, each) for name, each in by_config.items()],
+        "configs": foreign["configs"] + [_config(name, each, staged) for name, each in by_config.items()],
         "dataset_info": foreign["dataset_info"] + [_info(name, each) for name, each in by_config.items()],
     }
     before, _, rest = body.partition(BEGIN)
@@ -63,12 +64,15 @@ def _splits(entries: list[Entry]) -> dict[str, dict[str, Any]]:
     return {name: splits[name] for name in SPLITS if name in splits}
 
 
-def _config(name: str, entries: list[Entry]) -> dict[str, Any]:
-    folder = Config.parse(name).folder
-    return {
-        "config_name": name,
-        "data_files": [{"split": s, "path": f"{folder}/{s}-*.parquet"} for s in _splits(entries)],
-    }
+def _config(name: str, entries: list[Entry], staged: Mapping[str, str]) -> dict[str, Any]:
+    """The patterns are so narrow that they take none of the user's own files for rows."""
+    patterns: dict[str, str] = {}
+    for entry in entries:
+        folder = os.path.join(staged.get(entry.origin.key, ""), Config.parse(name).folder)
+        for split, about in entry.splits.items():
+            patterns[split] = f"{folder}/{split}-*-of-{len(about['files']):05}.parquet"
+    files = [{"split": split, "path": patterns[split]} for split in _splits(entries)]
+    return {"config_name": name, "data_files": files}
 
 
 def _info(name: str, entries: list[Entry]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What OUT records of one run: `report.json` is a list of these, and the card and the HTML report are made from it."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 from paracrawl_builder.engine import Tally
 from paracrawl_builder.errors import InputError
 
-REPORT_FORMAT = 1
+REPORT_FORMAT = 2
 REPORT = "report.json"
 
 
@@ -21,6 +22,7 @@ class Origin:
     command: str
     licence: str | None
     options: dict[str, Any] = field(default_factory=dict)  # the limits that the rows keep
+    inputs: list[str] | None = None  # see `View.input_names`; None in format 1
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Entry:
     origin: Origin
     version: str
     columns: dict[str, str]  # a type such as "string", or "list of string"
-    splits: dict[str, dict[str, Any]]  # "rows", "bytes" uncompressed, and "files": sizes by path in OUT
+    splits: dict[str, dict[str, Any]]  # "rows", "bytes" uncompressed, "files" and "checksums" by path in OUT
     counts: dict[str, Any]
     tables: dict[str, Any]
     samples: list[dict[str, Any]]
@@ -46,10 +48,15 @@ class Entry:
     def rows(self) -> dict[str, int]:
         return {name: split["rows"] for name, split in self.splits.items()}
 
-    def is_replaced_by(self, other: "Entry") -> bool:
+    @property
+    def checksums(self) -> dict[str, str]:
+        """Of the shards' footers. Format 1 has none."""
+        return {path: each for split in self.splits.values() for path, each in split.get("checksums", {}).items()}
+
+    def is_replaced_by(self, config: str, kind: str, splits: Iterable[str]) -> bool:
         """A test set and the training rows of one config stand side by side; a rebuild replaces its forerunner."""
-        rebuilt = self.origin.kind == other.origin.kind != "testset"
-        return self.config == other.config and (rebuilt or bool(self.splits.keys() & other.splits.keys()))
+        rebuilt = self.origin.kind == kind != "testset"
+        return self.config == config and (rebuilt or bool(self.splits.keys() & splits))
 
 
 def column_types(schema: pa.Schema) -> dict[str, str]:
@@ -68,13 +75,17 @@ def to_report(entries: list[Entry]) -> dict[str, Any]:
 def from_report(report: Any, where: object) -> list[Entry]:
     if not isinstance(report, dict) or report.get("made_by") != "paracrawl-context":
         raise InputError(f"{where} holds a {REPORT} that paracrawl-context did not write. Choose another place.")
-    if report["format"] != REPORT_FORMAT:
+    if report["format"] > REPORT_FORMAT:
         raise InputError(f"{where} has format {report['format']}; this release reads {REPORT_FORMAT}. Upgrade it.")
     return [Entry(**{**entry, "origin": Origin(**entry["origin"])}) for entry in report["entries"]]
 
 
 def merged(old: list[Entry], new: list[Entry]) -> list[Entry]:
-    kept = [entry for entry in old if not any(entry.is_replaced_by(each) for each in new)]
+    kept = [
+        entry
+        for entry in old
+        if not any(entry.is_replaced_by(each.config, each.origin.kind, each.splits) for each in new)
+    ]
     for entry in kept:
         for each in new:
             if entry.config == each.config and entry.columns != each.columns:

@@ -1,38 +1,26 @@
-"""OUT: adding rendered configs to a dataset repository without harming what it holds."""
+"""OUT: a dataset repository on disk. It holds what its report says, and nothing else in it is ever touched.
 
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+A config is replaced in one step, the writing of the report. Before that, its shards are staged in a hidden folder.
+Readers take them from there until they have been put in place, which the next run finishes if this one cannot.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-import pyarrow.parquet as pq
-
-from paracrawl_builder import __version__
-from paracrawl_builder.core.options import Options
-from paracrawl_builder.dataset.card import card
-from paracrawl_builder.dataset.entry import REPORT, Entry, Origin, column_types, from_report, merged, to_report
+from paracrawl_builder.core.keys import digest
+from paracrawl_builder.dataset.card import BEGIN, card
+from paracrawl_builder.dataset.entry import REPORT, Entry, from_report, merged, to_report
 from paracrawl_builder.dataset.report import report_page
-from paracrawl_builder.engine import Tally
-from paracrawl_builder.engine.tally import MAX_DAMAGED
-from paracrawl_builder.errors import InputError
-from paracrawl_builder.files.commit import (
-    claim,
-    committed,
-    link,
-    locked,
-    read_json,
-    remove,
-    remove_partials,
-    write_json,
-)
-from paracrawl_builder.files.parquet import read_shard
+from paracrawl_builder.dataset.shard import Shard
+from paracrawl_builder.errors import DamagedFile, InputError, OptionError, logger
+from paracrawl_builder.files.commit import claim, committed, link, locked, remove, remove_partials, sync, write_text
+from paracrawl_builder.files.records import read_json, read_memo, write_json
 from paracrawl_builder.names import Config, Pair
-from paracrawl_builder.views.registry import sentence_names
 
 CARD, PAGE = "README.md", "report.html"
-SAMPLES, SAMPLE_CHARACTERS, SAMPLE_ITEMS = 5, 600, 8
+_SPARE_REPORT, _STAGED, _OBSOLETE = ".report.json", ".staged", "obsolete.json"
 
 
 @dataclass(frozen=True)
@@ -41,131 +29,124 @@ class OutFolder:
 
     @contextmanager
     def opened(self, store: Path) -> Iterator["OutFolder"]:
-        """Holds the lock. Finished tasks' shards stay after a failure, for the next run, and go after success."""
-        claim(self.path, REPORT, "dataset folder", besides=store)
-        self.entries()
+        """Holds the lock, having mended the report and finished what a stopped run had committed."""
+        claim(self.path, _SPARE_REPORT if (self.path / _SPARE_REPORT).exists() else REPORT, "dataset folder", store)
+        with suppress(DamagedFile):
+            self.entries()  # someone else's report is refused before anything is written
         with locked(self.path):
             remove_partials(self.path)
+            self._mend_report()
+            self._put_staged_in_place()
             yield self
-            remove(self.scratch)
 
     @property
     def scratch(self) -> Path:
         return self.path / ".scratch"
 
     def entries(self) -> list[Entry]:
-        try:
-            report = read_json(self.path / REPORT)
-        except ValueError:
-            report = {}
+        report = read_json(self.path / REPORT)
         return [] if report is None else from_report(report, self.path)
-
-    def is_whole(self, entry: Entry) -> bool:
-        paths = {self.path / name: size for name, size in entry.files.items()}
-        return all(path.is_file() and path.stat().st_size == size for path, size in paths.items())
-
-    def current(self, config: Config, origin: Origin) -> Entry | None:
-        """The entry that has these rows already, with the command and the licence as they are now."""
-        for entry in self.entries():
-            if entry.config == str(config) and entry.origin.key == origin.key and self.is_whole(entry):
-                now, then = (Options(each.options)[MAX_DAMAGED] for each in (origin, entry.origin))
-                is_tolerated = now >= then or not entry.tally.places
-                return replace(entry, origin=origin) if is_tolerated else None
-        return None
-
-    def refresh(self, entries: list[Entry]) -> None:
-        """Also mends the card, if a killed run has recorded its rows but not that."""
-        self.describe(merged(self.entries(), entries))
-
-    def keep_rejected(self, pair: Pair, shards: list[Path]) -> None:
-        folder = self.path / "rejected" / str(pair)
-        remove(folder)  # those of an earlier run would mislead
-        if shards:
-            with committed(folder) as staged:
-                staged.mkdir()
-                for number, shard in enumerate(shards):
-                    link(shard, staged / f"{number:05}.parquet")
-
-    def add(
-        self, config: Config, splits: dict[str, list[Path]], origin: Origin, tally: Tally, tables: dict[str, Any]
-    ) -> Entry:
-        folder = self.path / config.folder
-        names = {
-            path: f"{split}-{number:05}-of-{len(paths):05}.parquet"
-            for split, paths in splits.items()
-            for number, path in enumerate(paths)
-        }
-        described = {
-            split: {
-                **_totals(paths),
-                "files": {f"{config.folder}/{names[path]}": path.stat().st_size for path in paths},
-            }
-            for split, paths in splits.items()
-        }
-        first = next(iter(names))
-        columns = column_types(pq.read_schema(first))
-        entry = Entry(
-            str(config), origin, __version__, columns, described, tally.to_json(), tables, _samples(first, config)
-        )
-        old = self.entries()
-        entries = merged(old, [entry])
-        others = [each for each in entries if each is not entry]
-        ours = {self.path / name for each in old for name in each.files} - {
-            self.path / n for e in others for n in e.files
-        }
-        strangers = [path for path in folder.glob("*") if path not in ours and not _is_shard(path, splits)]
-        if not old:
-            self.describe([])  # or a kill would leave folders that the next run takes for someone else's
-        with committed(folder) as staged:
-            remove_partials(folder.parent)
-            staged.mkdir()
-            for path in strangers:
-                (shutil.copytree if path.is_dir() else link)(path, staged / path.name)
-            for path, name in names.items():
-                link(path, staged / name)
-            # While the files change places, the card does not list them.
-            self.describe(others)
-        self.describe(entries)
-        return entry
-
-    def describe(self, entries: list[Entry]) -> None:
-        earlier = {entry.config for entry in self.entries()}
-        old_card = (self.path / CARD).read_text(encoding="utf-8") if (self.path / CARD).exists() else ""
-        pages = {CARD: card(entries, old_card, earlier), PAGE: report_page(entries)}
-        write_json(self.path / REPORT, to_report(entries), indent=1)
-        for name, text in pages.items():
-            with committed(self.path / name) as partial:
-                partial.write_text(text, encoding="utf-8")
 
     def require_entries(self) -> list[Entry]:
         if entries := self.entries():
             return entries
         raise InputError(f"{self.path} is not a folder that paracrawl-context has built: it has no {REPORT}")
 
+    def shard(self, entry: Entry, name: str) -> Shard:
+        staged = str(self._staging(entry) / name)
+        return Shard(str(self.path / name), entry.files[name], entry.checksums.get(name), staged_path=staged)
 
-def _totals(shards: list[Path]) -> dict[str, int]:
-    rows = size = 0
-    for about in map(pq.read_metadata, shards):
-        rows += about.num_rows
-        size += sum(about.row_group(number).total_byte_size for number in range(about.num_row_groups))
-    return {"rows": rows, "bytes": size}
+    def check(self, entry: Entry) -> None:
+        for name in entry.files:
+            self.shard(entry, name).check()
 
+    def add(self, entry: Entry, shards: Mapping[str, Path], overwrite: bool) -> None:
+        old = self.entries()
+        entries, recorded = merged(old, [entry]), {name for each in old for name in each.files}
+        self._card(entries)  # one that cannot be added to stops the run while nothing has changed
+        for name in shards.keys() - recorded:
+            if (self.path / name).exists() and not overwrite:
+                raise OptionError(
+                    f"{self.path / name} is there already, and no build has recorded it. Move it, or add --overwrite."
+                )
+        with committed(self._staging(entry)) as staging:
+            for name, path in shards.items():
+                (staging / name).parent.mkdir(parents=True, exist_ok=True)
+                link(path, staging / name)
+                if any(each not in entries for each in old):  # the old rows must not go before the new are safe
+                    sync(staging / name)
+            write_json(staging / _OBSOLETE, sorted(recorded - {name for each in entries for name in each.files}))
+        self._write_report(entries)
+        self._put_staged_in_place()
 
-def _is_shard(path: Path, splits: dict[str, list[Path]]) -> bool:
-    """Left by a run that was killed before it could record them; the card's pattern would take them for rows."""
-    return any(path.match(f"{split}-*-of-*.parquet") for split in splits)
+    def refresh(self, entries: list[Entry]) -> None:
+        """Writes the report and the card again, with these entries for those that they replace."""
+        self._write_report(merged(self.entries(), entries))
+        self._describe(self.entries())
 
+    def keep_rejected(self, pair: Pair, shards: list[Path]) -> None:
+        """Instead of those of an earlier run, which would mislead."""
+        folder = self.path / "rejected" / str(pair)
+        self._write_report(self.entries())  # or a kill would leave a folder that looks like someone else's
+        for path in folder.glob("[0-9]" * 5 + ".parquet"):
+            path.unlink()
+        for number, shard in enumerate(shards):
+            with committed(folder / f"{number:05}.parquet") as partial:
+                link(shard, partial)
 
-def _samples(shard: Path, config: Config) -> list[dict[str, Any]]:
-    """Only the text that the report shows: a URL is not masked."""
-    columns = [*sentence_names(config), *(f"{language}_context" for language in config.pair.languages)]
+    def _staging(self, entry: Entry) -> Path:
+        return self.path / _STAGED / digest(entry.checksums)
 
-    def shortened(value: Any, name: str) -> Any:
-        if isinstance(value, list):
-            return [shortened(each, name) for each in value[:SAMPLE_ITEMS]]
-        if isinstance(value, str) and len(value) > SAMPLE_CHARACTERS:
-            return "…" + value[-SAMPLE_CHARACTERS:] if name.endswith("_context") else value[:SAMPLE_CHARACTERS] + "…"
-        return value
+    def _put_staged_in_place(self) -> None:
+        entries = self.entries()
+        for entry in (entry for entry in entries if self._staging(entry).exists()):
+            staging = self._staging(entry)
+            self._describe(entries, {entry.origin.key: str(staging.relative_to(self.path))})  # for plain `datasets`
+            outdated = [name for name in entry.files if not self._is_in_place(entry, name)]
+            for name in [*(read_memo(staging / _OBSOLETE) or ()), *outdated]:
+                (self.path / name).unlink(missing_ok=True)
+            remove_partials(self.path / Config.parse(entry.config).folder)
+            for name in outdated:
+                with suppress(FileNotFoundError), committed(self.path / name) as partial:
+                    link(staging / name, partial)
+            self._describe(entries)
+        remove(self.path / _STAGED)
 
-    rows = next(read_shard(shard)).slice(0, SAMPLES).to_pylist()
-    return [{name: shortened(value, name) for name, value in row.items() if name in columns} for row in rows]
+    def _is_in_place(self, entry: Entry, name: str) -> bool:
+        with suppress(DamagedFile):
+            replace(self.shard(entry, name), staged_path=None).check()
+            return True
+        return False
+
+    def _write_report(self, entries: list[Entry]) -> None:
+        for name in (REPORT, _SPARE_REPORT):
+            write_json(self.path / name, to_report(entries), indent=1, durable=True)
+
+    def _mend_report(self) -> None:
+        try:
+            if read_json(self.path / REPORT) is not None or not (self.path / _SPARE_REPORT).exists():
+                return
+        except DamagedFile:
+            pass
+        spare = read_memo(self.path / _SPARE_REPORT)
+        if spare is None and BEGIN not in self._old_card():
+            raise InputError(
+                f"{self.path} holds a {REPORT} that paracrawl-context did not write. Choose another place."
+            )
+        cure = (
+            "has been restored from its copy" if spare else "has no copy, so each config must be built with --overwrite"
+        )
+        logger.warning(f"{self.path / REPORT} was damaged, and {cure}.")
+        self._write_report(from_report(spare, self.path) if spare else [])
+
+    def _old_card(self) -> str:
+        card = self.path / CARD
+        return card.read_text(encoding="utf-8", errors="surrogateescape") if card.exists() else ""
+
+    def _card(self, entries: list[Entry], staged: Mapping[str, str] | None = None) -> str:
+        return card(entries, self._old_card(), staged=staged or {})
+
+    def _describe(self, entries: list[Entry], staged: Mapping[str, str] | None = None) -> None:
+        write_text(self.path / CARD, self._card(entries, staged))
+        if not staged:
+            write_text(self.path / PAGE, report_page(entries))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,25 +14,33 @@ import pyarrow as pa
 
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.core.options import Options
+from paracrawl_builder.dataset.cache import BUILT, PASSES
+from paracrawl_builder.dataset.entry import Entry
 from paracrawl_builder.dataset.folder import OutFolder
 from paracrawl_builder.dataset.plan import Plan
-from paracrawl_builder.dataset.prebuilt import Prebuilt, Shard
+from paracrawl_builder.dataset.prebuilt import Prebuilt
+from paracrawl_builder.dataset.replacing import current_entry
 from paracrawl_builder.dataset.scope import all_options, refuse_unused
+from paracrawl_builder.dataset.shard import Shard
 from paracrawl_builder.dataset.writing import write_dataset
 from paracrawl_builder.engine import Job, Runner, Tally
 from paracrawl_builder.engine.budget import WORKERS
 from paracrawl_builder.engine.runner import RUNNING
 from paracrawl_builder.errors import OptionError
 from paracrawl_builder.files.commit import locked, remove
-from paracrawl_builder.files.parquet import read_ahead, read_shard
-from paracrawl_builder.names import Config
+from paracrawl_builder.files.parquet import read_ahead
+from paracrawl_builder.names import PUBLISHED_MAX_CONTEXTS, Config
 from paracrawl_builder.rows.held_out import SPLIT_BY
 from paracrawl_builder.rows.passes import prepared
 from paracrawl_builder.rows.pipeline import Part, Pipeline
+from paracrawl_builder.rows.shaping.cap import MAX_CONTEXTS
 from paracrawl_builder.rows.stage import SEED, Surveying
 from paracrawl_builder.sources.raw import RAW_PLACES
 from paracrawl_builder.store.store import STORE, Store
+from paracrawl_builder.views.contexts.funnel import CONTEXT_COUNTS
 from paracrawl_builder.views.registry import view_of
+
+_STREAMED = ".streamed"
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ class StoredRows(Part):
 
     def batches(self, job: Job | None = None) -> Iterator[pa.RecordBatch]:
         with self.shard.opened() as file:
-            for batch in read_shard(file):
+            for batch in file.batches():
                 yield batch.rename_columns(view_of(self.config).neutral_names(batch.schema.names, self.config.pair))
 
 
@@ -89,6 +98,10 @@ class Loader(ABC):
     ) -> dict[str, list[Reader]]:
         """By split."""
 
+    def release(self) -> None:
+        """Tells it that the rows have been copied into the cache of `datasets`."""
+        return
+
 
 class PrebuiltLoader(Loader):
     def __init__(self, prebuilt: Prebuilt, options: Options, cache: Path) -> None:
@@ -114,7 +127,7 @@ class PrebuiltLoader(Loader):
     ) -> dict[str, list[Reader]]:
         parts, pipeline = _parts(self._prebuilt, download, force), self.pipeline
         if self._has_passes:
-            scratch = self._cache / "passes" / self.key
+            scratch = self._cache / PASSES / self.key
             with locked(scratch), closing(Runner.of(self._options, scratch, shows_progress)) as runner:
                 pipeline = prepared(pipeline, parts, runner)
         return _readers(parts, pipeline)
@@ -125,14 +138,32 @@ class RegeneratingLoader(Loader):
 
     def __init__(self, config: Config, options: Options, cache: Path) -> None:
         options = options.having(STORE, options[STORE] or str(cache / "store"))
-        plan = Plan.of(config, options, Store.beside(cache / "built", options))
+        plan = Plan.of(config, options, Store.beside(cache / BUILT, options))
         once, self.pipeline = plan.pipeline.split_at_epoch()
-        self._plan = replace(plan, pipeline=once)
-        self._out = cache / "built" / self._plan.origin.key
+        self._seeded, self._cache = replace(plan, pipeline=once), cache
+        if plan.store.format() and not plan.store.is_read_only:
+            plan.store.known_inputs.remember()  # or a copied input would be read again by every call
+
+    @cached_property
+    def _plan(self) -> Plan:
+        """Without the seed where that changes nothing that is built, so that all seeds share one copy."""
+        seeded, options = self._seeded, self._seeded.options
+        is_split = len(seeded.view.splits(options)) > 1
+        if SEED not in options or is_split or MAX_CONTEXTS in options:
+            return seeded
+        unseeded = replace(seeded, options=options.without([SEED]))
+        if self.pipeline.stages:  # the seed is the draw's, and the rows are those that would be prebuilt
+            return unseeded
+        entry = current_entry(self._folder(unseeded), unseeded, checked=False) or self._build(unseeded, False)
+        histograms = [counts for ledger, counts in entry.tally.ledgers.items() if ledger[0] == CONTEXT_COUNTS]
+        if all(int(most) < PUBLISHED_MAX_CONTEXTS for counts in histograms for most in counts):
+            return unseeded
+        self._drop_shards(unseeded)
+        return seeded
 
     @property
     def licence(self) -> str | None:
-        return self._plan.origin.licence
+        return self._seeded.origin.licence
 
     @property
     def key(self) -> str:
@@ -141,11 +172,32 @@ class RegeneratingLoader(Loader):
     def readers(
         self, download: bool = False, force: bool = False, shows_progress: bool = False
     ) -> dict[str, list[Reader]]:
+        folder = self._folder(self._plan)
         if force:
-            remove(self._out)
-        if not OutFolder(self._out).current(self._plan.config, self._plan.origin):
-            write_dataset([self._plan], self._out, shows_progress)
-        return _readers(_parts(Prebuilt(self._plan.config, self._out)), self.pipeline)
+            remove(folder.path)
+        entry = current_entry(folder, self._plan, checked=False)
+        if not entry or not all((folder.path / name).exists() for name in entry.files):
+            self._build(self._plan, shows_progress)
+        if not download:
+            (folder.path / _STREAMED).touch()
+        return _readers(_parts(Prebuilt(self._plan.config, folder.path)), self.pipeline)
+
+    def release(self) -> None:
+        if not self.pipeline.stages:  # otherwise the next epoch's rows are drawn from them
+            self._drop_shards(self._plan)
+
+    def _folder(self, plan: Plan) -> OutFolder:
+        return OutFolder(self._cache / BUILT / plan.origin.key)
+
+    def _build(self, plan: Plan, shows_progress: bool) -> Entry:
+        (entry,) = write_dataset([plan], self._folder(plan).path, shows_progress)
+        return entry
+
+    def _drop_shards(self, plan: Plan) -> None:
+        """Unless a stream may be reading them. The report stays, and the store can give them again."""
+        folder = self._folder(plan).path
+        if not (folder / _STREAMED).exists():
+            remove(folder / plan.view.name)
 
 
 def loader_of(

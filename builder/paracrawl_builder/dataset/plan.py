@@ -11,6 +11,7 @@ from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.names import Config
 from paracrawl_builder.rows.pipeline import Offer, Pipeline
 from paracrawl_builder.rows.registry import row_options
+from paracrawl_builder.sources.raw import FIRST_UNITS
 from paracrawl_builder.store.store import Store
 from paracrawl_builder.views.registry import view_of
 from paracrawl_builder.views.view import Inputs, View
@@ -23,11 +24,12 @@ class Plan:
     options: Options
     made: Options  # the limits that the view keeps itself
     pipeline: Pipeline
+    store: Store
 
     @classmethod
     def of(cls, config: Config, options: Options, store: Store, view: View | None = None) -> "Plan":
         view = view or view_of(config)
-        inputs, columns = view.find_inputs(config, options, store), view.columns(options)
+        inputs, columns = store.known_inputs.recognised(view.find_inputs(config, options, store)), view.columns(options)
         names = view.final_names(columns.names, config.pair)
         spare = [each for each in view.spare_columns(inputs) if each.name not in names]
         offer = Offer(columns, names, view.made(options), spare)
@@ -39,7 +41,7 @@ class Plan:
             offer = offer._replace(made=offer.made | options.only([stage.option]))
             pipeline = Pipeline.of(config, options, offer, store.scores)
         refuse_unused(options, [*view.honoured(options), *WRITING_OPTIONS], pipeline, is_prebuilt=False)
-        return cls(view, inputs, options, offer.made, pipeline)
+        return cls(view, inputs, options, offer.made, pipeline, store)
 
     @property
     def config(self) -> Config:
@@ -60,6 +62,7 @@ class Plan:
         public = dict.fromkeys([*view.options, *row_options(), LICENCE])
         flags = [option.public_flags(options[option]) for option in public if option in options]
         command = " ".join(["paracrawl-context", view.command, view.arguments(self.config, self.inputs), *flags])
-        recorded = self.pipeline.limits | options.only([MAX_DAMAGED])
+        recorded = self.pipeline.limits | options.only([MAX_DAMAGED, FIRST_UNITS])
         licence = options[LICENCE] or self.inputs.licence
-        return Origin(view.command, key, command.replace("\n", "\\n") + " --out OUT", licence, dict(recorded.given))
+        command = command.replace("\n", "\\n") + " --out OUT"
+        return Origin(view.command, key, command, licence, dict(recorded.given), view.input_names(self.inputs))

@@ -1,24 +1,20 @@
 """The Parquet shards of one config, in a folder or on the Hub."""
 
-import io
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.dataset.entry import REPORT, Entry, from_report
 from paracrawl_builder.dataset.folder import OutFolder
+from paracrawl_builder.dataset.shard import Shard
 from paracrawl_builder.errors import InputError, OptionError
-from paracrawl_builder.files.commit import read_json
+from paracrawl_builder.files.records import read_json
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.names import PUBLISHED_CONFIGS, PUBLISHED_REPO, SIDES, SPLITS, Config
 from paracrawl_builder.rows.pipeline import Offer
@@ -28,36 +24,6 @@ _SHARD = re.compile(r"(?P<split>\w+)-\d+-of-(?P<total>\d+)(?:-\w+)?\.parquet")
 _INSTEAD = (
     "Without the Hub, load a built or downloaded folder with prebuilt=FOLDER, or regenerate the rows with raw_dir=RAW."
 )
-
-
-@dataclass(frozen=True)
-class Shard:
-    path: str  # local, or within the repo
-    size: int
-    repo: str | None = None
-    commit: str = ""
-    token: str | bool | None = field(default=None, repr=False)
-
-    @contextmanager
-    def opened(self) -> Iterator[Path | io.RawIOBase]:
-        try:
-            if self.repo is None:
-                yield Path(self.path)
-            else:
-                from paracrawl_builder.dataset.hub.files import repository_url
-                from paracrawl_builder.files.remote import RemoteFile
-
-                with RemoteFile(repository_url(self.repo, self.commit, self.path), self.size, token=self.token) as file:
-                    yield file
-        except (pa.ArrowInvalid, OSError) as error:
-            raise InputError(f"{self.path} is damaged or cut off ({error}). Build or download it again.") from error
-
-    def downloaded(self, force: bool) -> "Shard":
-        if self.repo is None:
-            return self
-        from paracrawl_builder.dataset.hub.files import fetch
-
-        return Shard(fetch(self.repo, self.commit, self.path, self.token, force), self.size)
 
 
 @dataclass(frozen=True)
@@ -103,7 +69,7 @@ class Prebuilt:
             columns = view.columns(Options())
             return Offer(columns, view.final_names(columns.names, self.config.pair), Options())
         with next(iter(self.found.splits.values()))[0].opened() as file:
-            stored = pq.read_schema(file)
+            stored = file.metadata.schema.to_arrow_schema()
         neutral = view.neutral_names(stored.names, self.config.pair)
         if not set(SIDES) <= set(neutral):
             raise InputError(f"{self.where} has {self.config} without the columns {sentence_names(self.config)}")
@@ -124,11 +90,18 @@ class Prebuilt:
         return split != "train" and view_of(self.config).may_hold_test_sets
 
     def _in_folder(self, folder: Path) -> FoundShards:
-        sources = [Source.at(path) for name in self._folders for path in (folder / name).glob("*.parquet")]
-        shards = [Shard(each.location, each.size) for each in sources]
-        return self._found(
-            shards, folder, OutFolder(folder).entries(), digest(sorted(each.identity for each in sources))
-        )
+        out = OutFolder(folder)
+        entries = out.entries()
+        recorded = {name: out.shard(entry, name) for entry in self._own(entries) for name in entry.files}
+        paths = (path for name in self._folders for path in (folder / name).glob("*.parquet"))
+        present = {str(path.relative_to(folder)): Shard(str(path), 0, None) for path in paths}
+        present |= {name: shard for name, shard in recorded.items() if os.path.exists(shard.local_path)}
+        splits = self._by_split(present, folder, entries)
+        unrecorded = [shard for shards in splits.values() for shard in shards if not shard.checksum]
+        key = digest([shard.checksum or Source.at(shard.path) for shards in splits.values() for shard in shards])
+        pinned = {shard.path: shard.pinned() for shard in unrecorded}
+        splits = {name: [pinned.get(shard.path, shard) for shard in shards] for name, shards in splits.items()}
+        return FoundShards(splits, key, self._own(entries))
 
     def _on_hub(self, repo: str, revision: str | None) -> FoundShards:
         from paracrawl_builder.dataset.hub.client import Unreachable
@@ -144,34 +117,40 @@ class Prebuilt:
             except (InputError, OSError):
                 raise Unreachable(f"{error} No whole copy of {self.config} is in the cache. {_INSTEAD}") from error
         entries = from_report(report, repo) if isinstance(report, dict) and "made_by" in report else []
-        own = [path for path in sizes if os.path.dirname(path) in self._folders]
-        shards = [Shard(path, sizes[path], repo, commit, self.token) for path in own]
-        return self._found(shards, repo, entries, digest(repo, commit))
+        checksums = {name: each for entry in entries for name, each in entry.checksums.items()}
+        paths = [path for path in sizes if os.path.dirname(path) in self._folders]
+        present = {
+            path: Shard(path, sizes[path], checksums.get(path), None, repo, commit, self.token) for path in paths
+        }
+        return FoundShards(self._by_split(present, repo, entries), digest(repo, commit), self._own(entries))
 
     @property
     def _folders(self) -> list[str]:
         """Ours, and the one that `push_to_hub` makes for a config of this name."""
         return [self.config.folder, str(self.config)]
 
-    def _found(self, shards: list[Shard], where: object, entries: list[Entry], key: str) -> FoundShards:
-        ours = [shard for shard in shards if os.path.dirname(shard.path).endswith(self.config.folder)]
-        splits: dict[str, list[Shard]] = defaultdict(list)
-        totals: dict[str, set[int]] = defaultdict(set)
-        for shard in sorted(ours or shards, key=lambda shard: shard.path):
-            if named := _SHARD.fullmatch(os.path.basename(shard.path)):
-                splits[named["split"]].append(shard)
-                totals[named["split"]].add(int(named["total"]))
+    def _own(self, entries: list[Entry]) -> list[Entry]:
+        own = (entry for entry in entries if entry.config == str(self.config))
+        return sorted(own, key=lambda entry: "train" not in entry.splits)
+
+    def _by_split(self, present: dict[str, Shard], where: object, entries: list[Entry]) -> dict[str, list[Shard]]:
+        """By what is recorded. Where nothing is, as in the published repository, by the files' names."""
+        splits = {split: list(about["files"]) for entry in self._own(entries) for split, about in entry.splits.items()}
+        ours = [name for name in present if name.startswith(self.config.folder)]
+        totals = {split: {len(names)} for split, names in splits.items()}
+        for name in () if splits else sorted(ours or present):
+            if named := _SHARD.fullmatch(os.path.basename(name)):
+                splits.setdefault(named["split"], []).append(name)
+                totals.setdefault(named["split"], set()).add(int(named["total"]))
         if not splits:
-            present = f". It has {', '.join(dict.fromkeys(entry.config for entry in entries))}" if entries else ""
-            raise InputError(f"{where} has no {self.config}: there are no shards in {self.config.folder}{present}")
-        own = sorted(
-            (e for e in entries if e.config == str(self.config)), key=lambda entry: "train" not in entry.splits
-        )
-        for split in {*splits, *(name for entry in own for name in entry.splits)}:
-            if totals[split] != {len(splits[split])}:
+            others = f". It has {', '.join(dict.fromkeys(entry.config for entry in entries))}" if entries else ""
+            raise InputError(f"{where} has no {self.config}: there are no shards in {self.config.folder}{others}")
+        for split, names in splits.items():
+            missing = [name for name in names if name not in present]
+            if missing or totals[split] != {len(names)}:
+                which = f", such as {missing[0]}" if missing else ""
                 raise InputError(
-                    f"{where} does not have every shard of {self.config}'s {split} split. Build or copy it again."
+                    f"{where} does not have every shard of {self.config}'s {split} split{which}. "
+                    "Build or copy it again."
                 )
-        return FoundShards(
-            {name: splits[name] for name in dict.fromkeys([*SPLITS, *splits]) if name in splits}, key, own
-        )
+        return {split: [present[name] for name in splits[split]] for split in [*SPLITS, *splits] if split in splits}

@@ -1,28 +1,30 @@
 """From plans to a dataset folder: fill the store, render each view, run the pipeline, and record the result."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from paracrawl_builder.core.options import Options
+from paracrawl_builder.core.keys import digest
+from paracrawl_builder.dataset.describe import entry_of
 from paracrawl_builder.dataset.entry import Entry
 from paracrawl_builder.dataset.folder import OutFolder
 from paracrawl_builder.dataset.plan import Plan
+from paracrawl_builder.dataset.replacing import OVERWRITE, check_replacement, current_entry, described
+from paracrawl_builder.dataset.session import Session, session_for
 from paracrawl_builder.dataset.shards import REJECTED, WriteShards, shards_of
 from paracrawl_builder.dataset.summary import summary
-from paracrawl_builder.engine import Runner, Tally
+from paracrawl_builder.engine import Done, Tally
 from paracrawl_builder.engine.tally import Ledger
 from paracrawl_builder.errors import InputError, logger
-from paracrawl_builder.files.commit import remove
-from paracrawl_builder.names import SPLITS
+from paracrawl_builder.names import SPLITS, Config, Pair
 from paracrawl_builder.rows.passes import prepared
 from paracrawl_builder.rows.pipeline import Pipeline
-from paracrawl_builder.sources.raw import FIRST_UNITS, MATCH, RawPair
+from paracrawl_builder.sources.raw import COLLECTIONS, FIRST_UNITS, MATCH
+from paracrawl_builder.store.catalogue import Holding
 from paracrawl_builder.store.fill import fill_store
 from paracrawl_builder.store.scan import CRAWL_LINES, PAGES
-from paracrawl_builder.store.store import Store
+from paracrawl_builder.store.store import Corpus
 from paracrawl_builder.views.contexts.funnel import COLLECTION, HOST, OTHERS
 from paracrawl_builder.views.sentences.cleaned import KEEP_REJECTED
 from paracrawl_builder.views.view import Order
@@ -34,50 +36,64 @@ class NoRows(InputError):
     """Nothing was kept of any config, so none is written."""
 
 
-@dataclass(frozen=True)
-class _Session:
-    out: OutFolder
-    store: Store
-    runner: Runner
-
-
-@contextmanager
-def _session(out: Path, options: Options, shows_progress: bool) -> Iterator[_Session]:
-    store = Store.beside(out, options)
-    runner = Runner.of(options, store.scratch, shows_progress)
-    # Workers are stopped before scratch files and locks go, and also if the folders cannot be opened.
-    with closing(runner), OutFolder(out).opened(store.folder) as folder, store.opened(), closing(runner):
-        yield _Session(folder, store, runner)
-
-
 def write_dataset(plans: Sequence[Plan], out: Path, shows_progress: bool = False) -> list[Entry]:
-    """The plans have the same options. Rows that OUT has are left alone, and a config with none is left out."""
-    options, empty = plans[0].options, []
-    with _session(out, options, shows_progress) as session:
-        entries = {plan.config: session.out.current(plan.config, plan.origin) for plan in plans}
-        missing = [plan for plan in plans if not entries[plan.config]]
-        if raws := {plan.config.pair: plan.inputs for plan in missing if isinstance(plan.inputs, RawPair)}:
-            fill_store(session.store, list(raws.values()), options, session.runner)
+    """The plans share their options and their store. Rows that OUT has are left alone, and so is a config with none."""
+    with session_for(out, plans[0].store, plans[0].options, shows_progress) as session:
+        results: dict[Config, Entry | Tally | None] = {plan.config: current_entry(session.out, plan) for plan in plans}
         families = defaultdict(list)
-        for plan in missing:
+        for plan in (plan for plan in plans if not results[plan.config]):
+            check_replacement(session.out, plan)
             families[plan.config.pair, plan.view.family or plan.view.name].append(plan)
-        for family in families.values():
-            for plan, result in zip(family, _write_family(family, session), strict=True):
-                if isinstance(result, Entry):
-                    entries[plan.config] = result
-                else:
-                    empty.append(summary(str(plan.config), result, {}) + "\n  It has no rows, so it was not written.")
-        if not (written := [entry for entry in entries.values() if entry]):
-            raise NoRows("\n".join(empty))
-        session.out.refresh(written)
+        corpora, filling = _fill(plans, {pair for pair, _ in families}, session)
+        for (pair, _), family in families.items():
+            same_pair = [
+                plan for plan in plans if (plan.config.pair, type(plan.inputs)) == (pair, type(family[0].inputs))
+            ]
+            results |= _write_family(family, corpora.get(pair), session.purposes("pairing", same_pair), session)
+        if written := [result for result in results.values() if isinstance(result, Entry)]:
+            session.out.refresh(written)
+        session.release(
+            [*filling, *(each for work in ("pairing", "rows", "shards") for each in session.purposes(work, plans))]
+        )
+    empty = [
+        summary(str(config), result, {}) + "\n  It has no rows, so it was not written."
+        for config, result in results.items()
+        if isinstance(result, Tally)
+    ]
+    if not written:
+        raise NoRows("\n".join(empty))
     for message in empty:
         logger.warning(message)
     return written
 
 
-def _write_family(plans: list[Plan], session: _Session) -> list[Entry | Tally]:
+def _fill(plans: Sequence[Plan], to_render: set[Pair], session: Session) -> tuple[dict[Pair, Corpus], list[str]]:
+    """The corpora, and the purposes of their scratch. A stored pair is mended even if it is not needed."""
+    options, holdings = plans[0].options, {}
+    for holding in (plan.inputs for plan in plans if isinstance(plan.inputs, Holding)):
+        origin = "the raw files" if holding.raw else "the store"
+        is_stored = (session.store.units / holding.catalogue.units).exists() and not session.store.is_read_only
+        if holding.pair not in holdings and (holding.pair in to_render or is_stored):
+            logger.info(f"{holding.pair} from {origin}; collections: {', '.join(holding.catalogue.collections)}")
+            holdings[holding.pair] = holding
+    chosen = digest(options.only([FIRST_UNITS, COLLECTIONS]))
+    purposes = [f"filling {pair} {chosen} {bool(holding.raw)}" for pair, holding in holdings.items()]
+    if not holdings:
+        return {}, []
+    runner = session.runner_for(purposes, list(holdings.values()), options[MATCH])
+    corpora = fill_store(session.store, list(holdings.values()), options, runner)
+    if not session.store.is_read_only:  # or the corpora have files in it
+        session.release(purposes)
+    return corpora, purposes
+
+
+def _write_family(
+    plans: list[Plan], corpus: Corpus | None, pairing: list[str], session: Session
+) -> dict[Config, Entry | Tally]:
     """For each plan its entry or, if it has no rows, the counts that say why."""
-    first, runner = plans[0], session.runner.within([plan.origin.key for plan in plans])
+    first, keys = plans[0], [plan.origin.key for plan in plans]
+    purposes, shard_purposes = session.purposes("rows", plans), session.purposes("shards", plans)
+    runner = session.runner_for(purposes, keys)
     order = Order(
         configs=[plan.config for plan in plans],
         inputs=first.inputs,
@@ -85,33 +101,41 @@ def _write_family(plans: list[Plan], session: _Session) -> list[Entry | Tally]:
         made=first.made,
         columns={name for plan in plans for name in plan.columns},
         is_slow=first.pipeline.is_slow,
+        corpus=corpus,
         store=session.store,
         runner=runner,
-        common=session.runner.within(first.config.pair, first.inputs, first.options.only([MATCH, FIRST_UNITS])),
+        common=session.runner_for(pairing, first.inputs, first.options[MATCH]),
     )
     rendering = first.view.render(order)
-    pipelines = [plan.pipeline.with_stages([*rendering.rules, *plan.pipeline.stages]) for plan in plans]
+    scores = runner.scratch / "scores" if session.store.is_read_only else session.store.scores
+    pipelines = [
+        replace(plan.pipeline, stages=(*rendering.rules, *plan.pipeline.stages), scores=scores) for plan in plans
+    ]
     pipelines = [prepared(pipeline, rendering.parts, runner, rendering.alone) for pipeline in pipelines]
     keeps_rejected = first.options[KEEP_REJECTED]
     steps = [WriteShards(part, number, pipelines, keeps_rejected) for number, part in enumerate(rendering.parts)]
-    beside_out = replace(runner, scratch=session.out.scratch / runner.scratch.name)  # so that shards need no copying
-    results = beside_out.map("write rows", steps, alone=rendering.alone or first.pipeline.uses_every_core)
-    tally = Tally.sum([rendering.tally, *(done.tally for done in results)])
+    beside_out = session.runner_for(shard_purposes, keys, scratch=session.shard_scratch)
+    written = beside_out.map("write rows", steps, alone=rendering.alone or first.pipeline.uses_every_core)
+    tally = Tally.sum([rendering.tally, *(done.tally for done in written)])
+    results = {plan.config: _record(plan, written, tally, order, session.out) for plan in plans}
+    session.release([*purposes, *shard_purposes])
+    return results
 
-    entries: list[Entry | Tally] = []
-    for plan in plans:
-        counts = _without_hidden(plan.view.own_counts(tally, plan.config), plan.pipeline)
-        if shards := {split: paths for split in SPLITS if (paths := shards_of(results, plan.view.name, split))}:
-            entries.append(
-                session.out.add(plan.config, shards, plan.origin, counts, plan.view.tables(shards, counts, order))
-            )
-        else:
-            entries.append(counts)
-        if KEEP_REJECTED in plan.view.options:
-            session.out.keep_rejected(plan.config.pair, shards_of(results, plan.view.name, REJECTED))
-    remove(runner.scratch)
-    remove(beside_out.scratch)
-    return entries
+
+def _record(plan: Plan, written: list[Done[None]], tally: Tally, order: Order, out: OutFolder) -> Entry | Tally:
+    counts = _without_hidden(plan.view.own_counts(tally, plan.config), plan.pipeline)
+    for remark in plan.pipeline.remarks(counts):
+        logger.info(remark)
+    if not (shards := {split: paths for split in SPLITS if (paths := shards_of(written, plan.view.name, split))}):
+        return counts
+    replaced = check_replacement(out, plan, counts)
+    entry, files = entry_of(plan.config, shards, plan.origin, counts, plan.view.tables(shards, counts, order))
+    if KEEP_REJECTED in plan.view.options:
+        out.keep_rejected(plan.config.pair, shards_of(written, plan.view.name, REJECTED))
+    out.add(entry, files, plan.options[OVERWRITE])
+    for old in replaced:
+        logger.info(f"Replaced {described(old)}.")
+    return entry
 
 
 def _without_hidden(tally: Tally, pipeline: Pipeline) -> Tally:

@@ -65,33 +65,40 @@ class Runner:
     def is_local(self) -> bool:
         return isinstance(self.engine, LocalEngine)
 
+    def at(self, scratch: Path) -> "Runner":
+        return replace(self, scratch=scratch)
+
     def within(self, *identity: Any) -> "Runner":
-        """The same runner with a scratch folder of its own. How work is cut depends on the budget, so that counts."""
-        return replace(self, scratch=self.scratch / digest(identity, self.budget))
+        """The same runner with a scratch folder of its own."""
+        return self.at(self.scratch / digest(identity))
 
     def map(self, label: str, steps: Iterable[Step[Result]], alone: bool = False) -> list[Done[Result]]:
-        """Runs each step in a scratch folder. A runner must not be given one label for different work."""
+        """Runs each step in a scratch folder, and gives the results in their order. One label is for one list.
+
+        `alone` is for steps that each use a whole machine: on this one, they run in turn and in this process.
+        """
         folder = self.scratch / label.replace(" ", "-")
-        return self.fill(label, [(folder / f"{number:05}", step) for number, step in enumerate(steps)], alone=alone)
+        tasks = [Task(folder / f"{number:05}", step, self.budget, is_kept=False) for number, step in enumerate(steps)]
+        return self._run(label, tasks, alone=alone)
 
     def map_groups(self, label: str, groups: Mapping[Key, Sequence[Step[Result]]]) -> dict[Key, list[Done[Result]]]:
         """As `map`, for several lists that run together."""
         results = iter(self.map(label, chain.from_iterable(groups.values())))
         return {key: list(islice(results, len(steps))) for key, steps in groups.items()}
 
-    def fill(
-        self, label: str, steps: Iterable[tuple[Path, Step[Result]]], total: float = 0, alone: bool = False
-    ) -> list[Done[Result]]:
-        """Runs each step in the folder that comes with it. Results are in the order of `steps`.
+    def fill(self, label: str, steps: Iterable[tuple[Path, Step[Result]]], total: float = 0) -> list[Done[Result]]:
+        """Runs each step in the folder that comes with it, whose files get checksums.
 
-        A generator is consumed as workers come free; give its total weight. `alone` is for steps that each use a
-        whole machine: on this one, they run in turn and in this process.
+        A generator is consumed as workers come free; give its total weight.
         """
-        tasks: Iterable[Task] = (Task(folder, step, self.budget) for folder, step in steps)
+        tasks = (Task(folder, step, self.budget, is_kept=True) for folder, step in steps)
+        return self._run(label, list(tasks) if isinstance(steps, Sequence) else tasks, total)
+
+    def _run(self, label: str, tasks: Iterable[Task], total: float = 0, alone: bool = False) -> list[Done[Any]]:
         order = None
-        if isinstance(steps, Sequence):
+        if isinstance(tasks, Sequence):
+            order, total = [task.folder for task in tasks], sum(task.step.weight for task in tasks)
             tasks = sorted(tasks, key=lambda task: -task.step.weight)
-            order, total = [folder for folder, _ in steps], sum(step.weight for _, step in steps)
         with _Progress(label, total, self.shows_progress) as progress:
             unfinished = filter(progress.admit, tasks)
             here = alone and self.is_local
@@ -138,7 +145,7 @@ class _Progress(tqdm):
         return not done
 
     def finish(self, task: Task) -> None:
-        if not (done := task.done()):
+        if not (done := task.done(checked=False)):
             raise RunError(f"A worker finished {task.folder}, but it is not here. All must share this file system.")
         self._record(self._waiting.pop(task.folder), done)
 

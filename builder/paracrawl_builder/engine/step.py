@@ -1,9 +1,9 @@
 """A step fills a folder, which is committed by a rename. Whoever runs it, that folder is the result."""
 
-import json
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_type_hints
@@ -13,9 +13,12 @@ import msgspec
 from paracrawl_builder.engine.budget import Budget
 from paracrawl_builder.engine.shuffle import RunWriter
 from paracrawl_builder.engine.tally import Tally
-from paracrawl_builder.files.commit import committed, read_json
+from paracrawl_builder.errors import DamagedFile
+from paracrawl_builder.files.checksums import RECEIPT, as_damage, check_file, checksum_of
+from paracrawl_builder.files.commit import committed
+from paracrawl_builder.files.records import read_json, record_text
 
-RECEIPT, PROGRESS = "done.json", "progress"
+PROGRESS = "progress"
 Result = TypeVar("Result")
 
 
@@ -68,16 +71,25 @@ class Done(Generic[Result]):
     sizes: dict[str, int]  # of its files, by name
 
     @staticmethod
-    def load(folder: Path, kind: type[Result]) -> "Done[Result] | None":
-        """None unless the step finished and its files are whole, as they may not be after a power cut."""
-        try:
-            receipt = read_json(folder / RECEIPT)
-            if receipt is None or any((folder / n).stat().st_size != size for n, size in receipt["sizes"].items()):
-                return None
-        except (FileNotFoundError, ValueError):
-            return None
-        value = msgspec.convert(receipt["value"], kind)
-        return Done(folder, Tally.from_json(receipt["tally"]), value, receipt["sizes"])
+    def read(folder: Path, kind: type[Result], checked: bool = False) -> "Done[Result]":
+        """Raises DamagedFile unless the step finished and its files have their sizes and, if asked, their checksums."""
+        if (receipt := read_json(folder / RECEIPT)) is None:
+            raise DamagedFile(folder / RECEIPT, "it is missing")
+        for name, size in receipt["sizes"].items():
+            with as_damage(folder / name):
+                if (folder / name).stat().st_size != size:
+                    raise DamagedFile(folder / name, f"it should have {size:,} bytes")
+            check_file(folder / name, receipt.get("checksums", {}) if checked else {})
+        return Done(
+            folder, Tally.from_json(receipt["tally"]), msgspec.convert(receipt["value"], kind), receipt["sizes"]
+        )
+
+    @staticmethod
+    def load(folder: Path, kind: type[Result], checked: bool = False) -> "Done[Result] | None":
+        """None if the step is to be run, or run again."""
+        with suppress(DamagedFile):
+            return Done.read(folder, kind, checked)
+        return None
 
 
 @dataclass(frozen=True)
@@ -87,9 +99,10 @@ class Task:
     folder: Path  # its name must change with anything that changes the result
     step: Step[Any]
     budget: Budget
+    is_kept: bool  # and so gets checksums
 
-    def done(self) -> Done[Any] | None:
-        return Done.load(self.folder, get_type_hints(self.step.run)["return"])
+    def done(self, checked: bool = True) -> Done[Any] | None:
+        return Done.load(self.folder, get_type_hints(self.step.run)["return"], checked)
 
     def run(self, report: Callable[[], None] | None = None) -> None:
         # A job that outlived an earlier build, or an engine's retry, may finish first. Its files may be in use then.
@@ -102,7 +115,9 @@ class Task:
             (partial / PROGRESS).unlink(missing_ok=True)
             sizes = {path.name: path.stat().st_size for path in sorted(partial.iterdir())}
             receipt = {"value": value, "tally": job.tally.to_json(), "sizes": sizes}
-            (partial / RECEIPT).write_text(json.dumps(msgspec.to_builtins(receipt)))
+            if self.is_kept:
+                receipt["checksums"] = {name: checksum_of(partial / name) for name in sizes}
+            (partial / RECEIPT).write_text(record_text(msgspec.to_builtins(receipt)))
 
     def progress(self) -> float:
         try:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.checksums import as_damage, check_file
 
 
 def batch_writer(path: Path, schema: pa.Schema, compressed: bool = True) -> pa.ipc.RecordBatchFileWriter:
@@ -17,10 +17,8 @@ def read_batches(
     path: Path, numbers: Iterable[int] | None = None, columns: list[str] | None = None
 ) -> Iterator[pa.RecordBatch]:
     """The batches with these numbers, or all. Only the named columns are decompressed."""
-    try:
-        with pa.OSFile(str(path)) as file:
-            fields = [pa.ipc.open_file(file).schema.get_field_index(name) for name in columns] if columns else None
-            reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields))
-            yield from map(reader.get_batch, range(reader.num_record_batches) if numbers is None else numbers)
-    except (pa.ArrowInvalid, OSError) as error:
-        raise InputError(f"{path} cannot be read ({error}). Delete {path.parent} and build again.") from error
+    with as_damage(path), pa.OSFile(str(path)) as file:
+        check_file(path)
+        fields = [pa.ipc.open_file(file).schema.get_field_index(name) for name in columns] if columns else None
+        reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields))
+        yield from map(reader.get_batch, range(reader.num_record_batches) if numbers is None else numbers)

@@ -1,12 +1,10 @@
 """Writing so that a kill leaves the old state or the new one, and one writer at a time."""
 
-import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -39,23 +37,27 @@ def committed(path: Path, unless: Callable[[], object] = bool) -> Iterator[Path]
         _delete(partial)
 
 
-def write_json(path: Path, value: Any, indent: int | None = None) -> None:
+def write_text(path: Path, text: str) -> None:
     with committed(path) as partial:
-        partial.write_text(json.dumps(value, indent=indent), encoding="utf-8")
+        partial.write_text(text, encoding="utf-8", errors="surrogateescape")  # a user's bytes go back as they came
 
 
-def read_json(path: Path) -> Any:
-    """None if there is no such file."""
-    try:
-        return json.loads(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        return None
+def sync(path: Path) -> None:
+    """Waits until a file's content would outlast a power cut."""
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+
+
+def is_read_only(folder: Path) -> bool:
+    return folder.exists() and not os.access(folder, os.W_OK)
 
 
 def link(path: Path, target: Path) -> None:
     """Gives a file a second name, so that the task that made it stays whole until OUT has recorded it."""
     try:
         os.link(path, target)
+    except FileNotFoundError:
+        raise
     except OSError:  # a file system without hard links
         shutil.copyfile(path, target)
 
@@ -87,7 +89,10 @@ def _delete(path: Path) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Waits for any other build that is using `folder`."""
+    """Waits for any other build that is using `folder`. One that is read-only cannot be locked."""
+    if is_read_only(folder):
+        yield
+        return
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".lock")
     try:

@@ -10,11 +10,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
+from typing import IO, Any, NamedTuple
 from urllib.parse import unquote
+
+from xxhash import xxh3_128
 
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.errors import InputError, ParaCrawlError
 from paracrawl_builder.files.decompress import decompressed
+from paracrawl_builder.files.records import write_json
 
 COMPRESSION_SUFFIX = r"(?:\.(?:gz|zst|zstd|xz|bz2))?"
 
@@ -44,31 +49,49 @@ def stem_and_suffix(name: str) -> tuple[str, str]:
     return stem, suffix
 
 
+class Stamp(NamedTuple):
+    """What the file system says of a local file."""
+
+    inode: int
+    size: int
+    modified: int
+    path: str
+    rights: tuple[int, ...]  # its mode, owner, group and number of links
+
+
 @dataclass(frozen=True)
 class Source:
     location: str
     label: str  # names the file in reports, which are published: never a path of this machine
     size: int
     identity: str  # changes whenever the content may have
+    stamp: Stamp | None = None
+    # A store sets these when it recognises the file, and then also gives it the identity that it first had.
+    first_label: str | None = None
+    record: Path | None = None  # where its checksum is to be left, once it has been read to its end
 
     @classmethod
     def at(cls, location: "str | os.PathLike[str]", label: str | None = None) -> "Source":
         location = os.fspath(location)
+        label = label or os.path.basename(location.partition("?")[0])
         try:
             if is_remote(location):
                 from paracrawl_builder.files.remote import describe
 
-                size, stamp = describe(location)
-            else:
-                location = os.path.abspath(location)
-                status = os.stat(location)
-                if not stat.S_ISREG(status.st_mode):  # inputs are opened more than once, and a pipe would lose data
-                    raise InputError(f"{location} is a folder, a pipe or a device. Give a file.")
-                # ctime notices a rewrite that kept the size and restored the modification time.
-                size, stamp = status.st_size, [os.path.realpath(location), status.st_mtime_ns, status.st_ctime_ns]
+                size, version = describe(location)
+                return cls(location, label, size, digest(size, version))
+            location = os.path.abspath(location)
+            status = os.stat(location)
         except FileNotFoundError:
             raise InputError(f"{location} does not exist") from None
-        return cls(location, label or os.path.basename(location.partition("?")[0]), size, digest(size, stamp))
+        if not stat.S_ISREG(status.st_mode):  # inputs are opened more than once, and a pipe would lose data
+            raise InputError(f"{location} is a folder, a pipe or a device. Give a file.")
+        rights = status.st_mode, status.st_uid, status.st_gid, status.st_nlink
+        stamp = Stamp(status.st_ino, status.st_size, status.st_mtime_ns, os.path.realpath(location), rights)
+        # ctime notices a rewrite that kept the size and restored the modification time.
+        return cls(
+            location, label, stamp.size, digest(stamp.size, [stamp.path, stamp.modified, status.st_ctime_ns]), stamp
+        )
 
     def open_raw(self) -> io.BufferedReader:
         """The bytes as they are stored; seekable."""
@@ -82,13 +105,23 @@ class Source:
     def blocks(self, threads: int = 1, progress: Progress | None = None) -> Iterator[bytes]:
         """The decompressed content. A cut-off or corrupt file raises InputError."""
         done = 0
-        with self.open_raw() as raw, closing(decompressed(raw, threads)) as blocks:
-            while (block := self._next(blocks, done)) is not None:
-                done += len(block)
-                if progress and self.size:
-                    progress(raw.tell() / self.size)
-                yield block
-        self.check_unchanged()
+        with self.open_raw() as raw:
+            stored = _StoredBytes(raw, hashed=bool(self.record))
+            with closing(decompressed(io.BufferedReader(stored), threads)) as blocks:
+                while (block := self._next(blocks, done)) is not None:
+                    done += len(block)
+                    if progress and self.size:
+                        progress(stored.count / self.size)
+                    yield block
+            self.check_unchanged(raw)
+        if stored.count == self.size:
+            self.leave_record(stored.checksum.hexdigest())
+
+    def leave_record(self, checksum: str) -> None:
+        if self.record:
+            write_json(
+                self.record, {"checksum_of_input": checksum, "identity": self.identity, "label": self.first_label}
+            )
 
     def _next(self, blocks: Iterator[bytes], done: int) -> bytes | None:
         try:
@@ -115,6 +148,30 @@ class Source:
         except UnicodeError as error:
             raise InputError(f"{self.location} begins as {encoding} but is not ({error}). Save it as UTF-8.") from error
 
-    def check_unchanged(self) -> None:
-        if Source.at(self.location).identity != self.identity:
+    def check_unchanged(self, opened: IO[bytes] | None = None) -> None:
+        """A file that is open may be moved, or get other rights."""
+        if self.stamp:
+            status = os.fstat(opened.fileno()) if opened else os.stat(self.location)
+            is_same = (status.st_size, status.st_mtime_ns) == (self.size, self.stamp.modified)
+        else:
+            is_same = Source.at(self.location).identity == self.identity
+        if not is_same:
             raise InputError(f"{self.location} changed while it was being read. Run again once it is complete.")
+
+
+class _StoredBytes(io.RawIOBase):
+    """Counts and hashes what a decompressor takes from a file, and keeps it from closing that file."""
+
+    def __init__(self, file: io.BufferedReader, hashed: bool) -> None:
+        self._file, self._hashed = file, hashed
+        self.checksum, self.count = xxh3_128(), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = self._file.readinto(buffer)
+        if self._hashed:
+            self.checksum.update(memoryview(buffer)[:size])
+        self.count += size
+        return size

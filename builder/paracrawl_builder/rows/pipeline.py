@@ -17,7 +17,7 @@ from paracrawl_builder.engine import KEPT, Job, Tally
 from paracrawl_builder.names import Config
 from paracrawl_builder.rows.filters.scored import Scored
 from paracrawl_builder.rows.registry import STAGES
-from paracrawl_builder.rows.rows import Rows, Trip
+from paracrawl_builder.rows.rows import ROWS, Rows, Trip
 from paracrawl_builder.rows.stage import Request, Shaping, Stage
 
 
@@ -116,6 +116,10 @@ class Pipeline:
         rows.count(KEPT)
         columns = [rows[each.name] if is_list(each) else as_text(rows[each.name]) for each in self.neutral_schema]
         return pa.record_batch(columns, schema=self.schema)
+
+    def remarks(self, tally: Tally) -> list[str]:
+        lost = tally[ROWS, self.config.view]
+        return [f"{self.config}: {remark}" for stage in self.stages if (remark := stage.remark(lost))]
 
     def hides(self, name: str) -> bool:
         return any(stage.hides(pa.array([name]))[0] for stage in self.stages)

@@ -1,6 +1,7 @@
 """What a stage of the pipeline is, and the few kinds that there are."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, ClassVar, NoReturn
 
@@ -69,6 +70,10 @@ class Stage(ABC):
     def schema(self, columns: pa.Schema) -> pa.Schema:
         """Of what is written, from what would be without this stage."""
         return columns
+
+    def remark(self, lost: Counter[str]) -> str | None:
+        """What the user should hear of it, given how many rows went for each reason."""
+        return None
 
     def hides(self, names: pa.Array) -> np.ndarray:
         """Which of these hosts and collections a report must not show."""

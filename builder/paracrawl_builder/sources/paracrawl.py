@@ -7,7 +7,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from paracrawl_builder.errors import InputError, RunError
-from paracrawl_builder.files.commit import locked, read_json, write_json
+from paracrawl_builder.files.commit import locked
+from paracrawl_builder.files.records import read_memo, write_json
 from paracrawl_builder.files.remote import RemoteFile, exists
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.names import Pair, short_code
@@ -52,7 +53,7 @@ def _partial(raw: Path, file: Source) -> Path:
 def missing_bytes(raw: Path, file: Source) -> int:
     target, partial = raw / file.label, _partial(raw, file)
     if target.exists():
-        recorded = (read_json(raw / DOWNLOAD_RECORD) or {}).get(file.label)
+        recorded = (read_memo(raw / DOWNLOAD_RECORD) or {}).get(file.label)
         if target.stat().st_size == file.size and (not recorded or recorded["version"] == file.identity):
             return 0
         if not recorded:
@@ -93,4 +94,4 @@ def _fetch(raw: Path, file: Source, bar: tqdm) -> None:
     # Without the query and the user, which can hold a secret.
     url = "://".join(part.rpartition("@")[2] for part in file.location.partition("?")[0].split("://", 1))
     record = {file.label: {"url": url, "size": file.size, "version": file.identity}}
-    write_json(raw / DOWNLOAD_RECORD, (read_json(raw / DOWNLOAD_RECORD) or {}) | record, indent=1)
+    write_json(raw / DOWNLOAD_RECORD, (read_memo(raw / DOWNLOAD_RECORD) or {}) | record, indent=1)

@@ -5,12 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from paracrawl_builder.core.options import AnyOptions, Option, Options, choice, location, locations, name_list, whole
 from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.errors import InputError, OptionError
-from paracrawl_builder.files.commit import read_json
+from paracrawl_builder.files.records import read_memo
 from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Source, children_of, is_remote, stem_and_suffix
 from paracrawl_builder.names import Pair, language_code
 from paracrawl_builder.sources.crawl.format import CrawlFile
@@ -60,10 +59,6 @@ class RawPair:
         is_paracrawl = all(_is_paracrawl(source, options[RAW]) for source in everything)
         return cls(pair, tmx, crawl, "cc0-1.0" if is_paracrawl else None)
 
-    @property
-    def identity(self) -> Any:
-        return self.tmx, [[file.key for file in files] for files in self.crawl]
-
 
 def _find_tmx(options: Options, pair: Pair) -> Source:
     where = options[TMX] or options[RAW]
@@ -91,6 +86,6 @@ def _is_paracrawl(source: Source, raw: str | None) -> bool:
     """Only if it is read from ParaCrawl's address, or `download` fetched it from there."""
     if is_remote(source.location) or not raw or is_remote(raw):
         return source.location.startswith(PARACRAWL)
-    record = read_json(Path(raw) / DOWNLOAD_RECORD) or {}
+    record = read_memo(Path(raw) / DOWNLOAD_RECORD) or {}
     entry = record.get(source.location.removeprefix(f"{raw}/"), {})
     return entry.get("url", "").startswith(PARACRAWL) and entry.get("size") == source.size

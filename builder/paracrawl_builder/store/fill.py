@@ -1,8 +1,9 @@
-"""Filling the store: index, join, scan and match, each only where its result is not there yet."""
+"""Filling the store: index, join, scan and match, each only where its result is not there yet, or is damaged."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,111 +11,131 @@ from paracrawl_builder.core.keys import digest
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.engine import Done, Runner, Runs, Step, key_ranges
 from paracrawl_builder.engine.tally import MAX_DAMAGED
-from paracrawl_builder.files.commit import read_json, remove, write_json
+from paracrawl_builder.errors import DamagedFile, logger
+from paracrawl_builder.files.commit import remove
+from paracrawl_builder.files.records import read_memo, write_json
 from paracrawl_builder.names import SIDES, Pair
 from paracrawl_builder.sources.crawl.format import CrawlFile, UrlCount
-from paracrawl_builder.sources.raw import FIRST_UNITS, MATCH, RawPair
+from paracrawl_builder.sources.raw import MATCH
+from paracrawl_builder.store.catalogue import Holding, catalogue_path, save_catalogue
 from paracrawl_builder.store.index import index_all
 from paracrawl_builder.store.join import JoinUrls, ListStoredUrls, ListUrls, RouteSentences
-from paracrawl_builder.store.match.settle import settle
+from paracrawl_builder.store.match.settle import settled
 from paracrawl_builder.store.match.step import MatchPart
-from paracrawl_builder.store.pages import PagePart, Scan
+from paracrawl_builder.store.pages import MATCHES_FILE, MatchedPart, PagePart, Scan
 from paracrawl_builder.store.scan import ScanFile, check_scan
-from paracrawl_builder.store.store import Listing, Store, StoredFile
+from paracrawl_builder.store.store import Corpus, Store
 from paracrawl_builder.store.units import Units
-
-# Raise one when its step would now give another result, so that stores made before are not reused for it.
-INDEX_VERSION, SCAN_VERSION, MATCH_VERSION = 1, 1, 1
 
 
 @dataclass(frozen=True, eq=False)
 class _Side:
     """One side of one pair."""
 
-    units: Units
+    holding: Holding
     number: int
-    language: str
-    files: list[CrawlFile]
+    units: Units
 
     @property
     def name(self) -> str:
-        return f"{self.units.key}-{self.number}-{SCAN_VERSION}"
+        return self.holding.catalogue.side_name(self.number)
 
     @property
+    def language(self) -> str:
+        return self.holding.pair.languages[self.number]
+
+    @cached_property
     def visits(self) -> "list[_Visit]":
-        return [_Visit(self, number) for number in range(len(self.files))]
+        raw = {file.key: file for file in self.holding.raw.crawl[self.number]} if self.holding.raw else {}
+        files = enumerate(self.holding.catalogue.sides[self.number])
+        return [_Visit(self, number, file.key, raw.get(file.key)) for number, file in files]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Visit:
     """One crawl file, as one side wants it."""
 
     side: _Side
     number: int
-
-    @property
-    def file(self) -> CrawlFile:
-        return self.side.files[self.number]
+    key: str
+    raw: CrawlFile | None
 
     @property
     def name(self) -> str:
         return f"{self.side.name}/{self.number}"
 
-    def stored(self, scan: Done[Scan], method: str) -> StoredFile:
-        matches = digest(self.side.name, self.file.key, scan.folder.name, method, MATCH_VERSION)
-        return StoredFile(self.file.key, scan.folder.name, matches)
+    @property
+    def shared_name(self) -> str:
+        """The same for all pairs that have this file."""
+        return f"{self.side.language}/{self.key}"
+
+    @property
+    def file(self) -> CrawlFile:
+        assert self.raw, "only a file that is there can be without a scan"
+        return self.raw
+
+    def match_folders(self, store: Store, scan: Done[Scan], method: str) -> dict[Path, PagePart]:
+        folder = store.matches / self.side.holding.catalogue.matches_key(self.side.number, scan.folder, method)
+        return {folder / f"{number:05}": part for number, part in enumerate(scan.value.parts)}
 
 
 @dataclass(frozen=True)
 class _Joined:
     wanted: dict[_Side, Runs]  # by address
-    listed: dict[str, Done[UrlCount]]  # by the key of the crawl file
+    listed: dict[str, Done[UrlCount]]  # by the shared name of the crawl file
 
 
 Scans = dict[_Visit, Done[Scan]]
 
 
-def fill_store(store: Store, raws: Sequence[RawPair], options: Options, runner: Runner) -> None:
-    method = options[MATCH]
-    folders = {store.units(digest(raw.tmx, raw.pair, options[FIRST_UNITS], INDEX_VERSION)): raw for raw in raws}
-    sides = {
-        raw.pair: [_Side(units, number, raw.pair.languages[number], raw.crawl[number]) for number in (0, 1)]
-        for raw, units in zip(raws, index_all(folders, options, runner.within("index")), strict=True)
-    }
+def fill_store(store: Store, holdings: Sequence[Holding], options: Options, runner: Runner) -> dict[Pair, Corpus]:
+    method, folders = options[MATCH], {each.pair: store.units / each.catalogue.units for each in holdings}
+    from_raw = [each for each in holdings if each.raw and not store.is_read_only]
+    for holding in from_raw:  # so that what a stopped build has scanned is not taken for unused
+        write_json(catalogue_path(store, holding.pair, options, "begun"), asdict(holding.catalogue))
+    raws = {folders[each.pair]: each.raw for each in holdings if each.raw}
+    units = index_all(store, raws, options, runner.within("index"))
+    units |= {folder: Units.read(folder) for folder in folders.values() if folder not in units}
+    sides = {each.pair: [_Side(each, number, units[folders[each.pair]]) for number in (0, 1)] for each in holdings}
     visits = [visit for both in sides.values() for side in both for visit in side.visits]
-    runner = runner.within([(visit.name, visit.file.key) for visit in visits], method)
 
     scans = {visit: scan for visit in visits if (scan := _earlier_scan(store, visit))}
     unmatched = [visit for visit in visits if visit not in scans or not _is_matched(store, visit, scans[visit], method)]
     joined = _Joined({}, {})
     if unmatched:
-        joined = _join(_first_plan({visit: visit not in scans for visit in unmatched}, visits, runner), scans, runner)
+        store.require_writable(f"scan a crawl file, or match its pages by the {method} method")
+        joining = runner.within("join")
+        joined = _join(_first_plan({visit: visit not in scans for visit in unmatched}, visits, joining), scans, joining)
         scans |= _scan(store, [visit for visit in unmatched if visit not in scans], joined, runner)
-    for visit, scan in scans.items():
-        check_scan(scan, visit.file, visit.side.language, options[MAX_DAMAGED])
+    for visit in (visit for visit in visits if visit.raw):
+        check_scan(scans[visit], visit.file, options[MAX_DAMAGED])
     _match(store, {visit: scans[visit] for visit in unmatched}, joined, method, runner)
 
-    for raw in raws:
-        files = [[visit.stored(scans[visit], method) for visit in side.visits] for side in sides[raw.pair]]
-        listing = Listing(sides[raw.pair][0].units.key, files, [], raw.licence)
-        if method == "tolerant":
-            listing = replace(listing, settled=_settled(store, raw.pair, listing, runner))
-        store.save_listing(raw.pair, options, listing)
-    remove(runner.scratch)
+    corpora = {pair: _corpus(store, both, scans, method, runner) for pair, both in sides.items()}
+    for holding in from_raw:
+        save_catalogue(store, holding, options)
+        catalogue_path(store, holding.pair, options, "begun").unlink()
+    return corpora
 
 
 def _earlier_scan(store: Store, visit: _Visit) -> Done[Scan] | None:
-    earlier = (Done.load(folder, Scan) for folder in sorted(store.scans(visit.file.key).glob("[!.]*")))
-    return next((scan for scan in earlier if scan and visit.side.name in scan.value.serves), None)
-
-
-def _match_folders(store: Store, visit: _Visit, scan: Done[Scan], method: str) -> dict[Path, PagePart]:
-    folder = store.matches(visit.stored(scan, method).matches)
-    return {folder / f"{number:05}": part for number, part in enumerate(scan.value.parts)}
+    """With the raw file at hand, a damaged scan is made again. Without, pages are checked only as they are read."""
+    damage = DamagedFile(store.scans / visit.key, "it is missing")
+    for folder in sorted((store.scans / visit.key).glob("[!.]*")):
+        try:
+            if visit.side.name in Done.read(folder, Scan).value.serves:
+                return Done.read(folder, Scan, checked=bool(visit.raw))
+        except DamagedFile as error:
+            damage = error
+            if visit.raw:
+                logger.warning(f"{error.path} is damaged, so {visit.file.texts.label} is scanned again.")
+    if not visit.raw:
+        raise damage
+    return None
 
 
 def _is_matched(store: Store, visit: _Visit, scan: Done[Scan], method: str) -> bool:
-    return all(Done.load(folder, int) for folder in _match_folders(store, visit, scan, method))
+    return all(Done.load(folder, int, checked=True) for folder in visit.match_folders(store, scan, method))
 
 
 def _first_plan(plan: dict[_Visit, bool], visits: list[_Visit], runner: Runner) -> dict[_Visit, bool]:
@@ -123,7 +144,7 @@ def _first_plan(plan: dict[_Visit, bool], visits: list[_Visit], runner: Runner) 
     A resumed build keeps its first plan if that covers what is left, so that its finished joins stay valid.
     """
     path = runner.scratch / "plan.json"
-    first = read_json(path) or {}
+    first = read_memo(path) or {}
     if all(visit.name in first and (first[visit.name] or not needs_scan) for visit, needs_scan in plan.items()):
         return {visit: first[visit.name] for visit in visits if visit.name in first}
     remove(runner.scratch)
@@ -132,8 +153,7 @@ def _first_plan(plan: dict[_Visit, bool], visits: list[_Visit], runner: Runner) 
 
 
 def _join(plan: dict[_Visit, bool], scans: Scans, runner: Runner) -> _Joined:
-    # Pairs that share a language share the list of each file that they scan.
-    list_of = {visit: visit.file.key if needs_scan else visit for visit, needs_scan in plan.items()}
+    list_of = {visit: visit.shared_name if needs_scan else visit for visit, needs_scan in plan.items()}
     sides = list(dict.fromkeys(visit.side for visit in plan))
     steps: dict[Hashable, list[Step[Any]]] = {
         name: [ListUrls(visit.file, visit.number) if plan[visit] else ListStoredUrls(scans[visit], visit.number)]
@@ -150,48 +170,57 @@ def _join(plan: dict[_Visit, bool], scans: Scans, runner: Runner) -> _Joined:
         ranges_of_keys = key_ranges(runner.budget.tasks(sentences.size + urls.size, share=2))
         joins[side] = [JoinUrls(sentences, urls, keys) for keys in ranges_of_keys]
     wanted = {side: Runs.of(results) for side, results in runner.map_groups("join URLs", joins).items()}
-    return _Joined(wanted, {visit.file.key: done[visit.file.key][0] for visit in plan if plan[visit]})
+    return _Joined(wanted, {visit.shared_name: done[visit.shared_name][0] for visit in plan if plan[visit]})
 
 
 def _scan(store: Store, visits: list[_Visit], joined: _Joined, runner: Runner) -> Scans:
     """One pass over each file serves every side that wants it."""
     by_file: dict[str, list[_Visit]] = defaultdict(list)
     for visit in visits:
-        by_file[visit.file.key].append(visit)
+        by_file[visit.shared_name].append(visit)
     total_size = max(sum(served[0].file.texts.size for served in by_file.values()), 1)
     steps = []
-    for key, served in by_file.items():
-        file, names = served[0].file, sorted(visit.side.name for visit in served)
+    for name, served in by_file.items():
+        first, names = served[0], sorted(visit.side.name for visit in served)
         step = ScanFile(
-            file=file,
-            number=served[0].number,
-            language=served[0].side.language,
-            listed=joined.listed[key],
+            file=first.file,
+            number=first.number,
+            language=first.side.language,
+            listed=joined.listed[name],
             wanted=sum((joined.wanted[visit.side] for visit in served), Runs()),
             serves=names,
             # A file that is most of the work gets the cores that the others leave idle.
-            threads=max(round(runner.budget.busy_cores * file.texts.size / total_size), 1),
+            threads=max(round(runner.budget.busy_cores * first.file.texts.size / total_size), 1),
         )
-        steps.append((store.scans(key) / digest(names), step))
-    results = zip(by_file.values(), runner.fill("scan the crawl", steps), strict=True)
-    return {visit: scan for served, scan in results for visit in served}
+        steps.append((store.scans / first.key / digest(names), step))
+    results = runner.fill("scan the crawl", steps)
+    for scan in results:
+        for other in scan.folder.parent.glob("[!.]*"):  # a damaged one that served several pairs, and now none
+            if other != scan.folder and not Done.load(other, Scan, checked=True):
+                remove(other)
+    return {visit: scan for served, scan in zip(by_file.values(), results, strict=True) for visit in served}
 
 
 def _match(store: Store, scans: Scans, joined: _Joined, method: str, runner: Runner) -> None:
     steps = [
         (folder, MatchPart(scan.folder, part, visit.number, joined.wanted[visit.side], visit.side.language, method))
         for visit, scan in scans.items()
-        for folder, part in _match_folders(store, visit, scan, method).items()
+        for folder, part in visit.match_folders(store, scan, method).items()
     ]
     runner.fill("find sentences", steps)
 
 
-def _settled(store: Store, pair: Pair, listing: Listing, runner: Runner) -> list[str]:
-    key = digest(listing)
-    complete = store.matches(key) / "parts.json"
-    names = read_json(complete)
-    if not names or not all(Done.load(store.matches(name), type(None)) for name in names):
-        results = settle(store.corpus(pair, listing), store.matches(key), runner.within(key))
-        names = [f"{key}/{done.folder.name}" for done in results]
-        write_json(complete, names)
-    return names
+def _corpus(store: Store, sides: list[_Side], scans: Scans, method: str, runner: Runner) -> Corpus:
+    tally, pages = sides[0].units.tally, []
+    for side in sides:
+        parts: list[MatchedPart] = []
+        for visit in side.visits:
+            tally.add(scans[visit].tally)
+            for folder, part in visit.match_folders(store, scans[visit], method).items():
+                matched = Done.read(folder, int)
+                tally.add(matched.tally)
+                text = scans[visit].folder / part.name
+                parts.append(MatchedPart(text, part.size, folder / MATCHES_FILE, matched.value, len(parts), Runs()))
+        pages.append(parts)
+    corpus = Corpus(sides[0].holding.pair, sides[0].units, tuple(pages), tally)
+    return settled(corpus, store, runner) if method == "tolerant" else corpus

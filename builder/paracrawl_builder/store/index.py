@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -16,13 +17,14 @@ from paracrawl_builder.core.arrays import lengths_of
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.engine import KEPT, Done, Job, Runner, Step
 from paracrawl_builder.engine.tally import MAX_DAMAGED
-from paracrawl_builder.errors import InputError
+from paracrawl_builder.errors import DamagedFile, InputError
 from paracrawl_builder.files.arrow import batch_writer
 from paracrawl_builder.files.commit import remove
 from paracrawl_builder.names import SIDES, Pair
 from paracrawl_builder.sources.raw import FIRST_UNITS, RawPair
 from paracrawl_builder.sources.tmx.chunks import Chunk, Envelope, read_tmx, unit_starts
 from paracrawl_builder.sources.tmx.units import DAMAGE, LANGUAGES, UNIT_SCHEMA, UNITS, UnitParser
+from paracrawl_builder.store.store import Store
 from paracrawl_builder.store.units import UNITS_FILE, UnitBlock, Units
 
 ROUTING_OVERHEAD = 20  # bytes that go with a sentence to each of its URLs
@@ -70,19 +72,22 @@ class IndexBlock(Step[UnitBlock]):
                 yield Chunk(file.read(size), line, ends_unit)
 
 
-def index_all(raws: Mapping[Path, RawPair], options: Options, runner: Runner) -> list[Units]:
-    """Each TMX into its folder of the store, unless it is there already."""
-    stored = {folder: Units.load(folder) for folder in raws}
-    missing = [folder for folder in raws if not stored[folder]]
+def index_all(store: Store, raws: Mapping[Path, RawPair], options: Options, runner: Runner) -> dict[Path, Units]:
+    """Each TMX into its folder of the store, unless it is there already, and whole."""
+    stored = {}
+    for folder in raws:
+        with suppress(DamagedFile):
+            stored[folder] = Units.read(folder, checked=True)
+    if missing := [folder for folder in raws if folder not in stored]:
+        store.require_writable("index the TMX")
     steps = chain.from_iterable(_steps(raws[folder], folder, options[FIRST_UNITS], runner) for folder in missing)
     blocks = runner.fill("index the TMX", steps, total=len(missing))
     remove(runner.scratch)
-    indexed = []
+    for folder in missing:
+        stored[folder] = Units.save(folder, [block for block in blocks if block.folder.parent == folder])
     for folder, raw in raws.items():
-        units = stored[folder] or Units.save(folder, [block for block in blocks if block.folder.parent == folder])
-        _check(units, raw, options[MAX_DAMAGED])
-        indexed.append(units)
-    return indexed
+        _check(stored[folder], raw, options[MAX_DAMAGED])
+    return stored
 
 
 def _steps(raw: RawPair, folder: Path, first_units: int | None, runner: Runner) -> Iterator[tuple[Path, IndexBlock]]:
@@ -95,7 +100,7 @@ def _steps(raw: RawPair, folder: Path, first_units: int | None, runner: Runner) 
     before, waiting = 0.0, deque[Path](maxlen=256)
     for number, first in enumerate(chunks):
         target, block = folder / f"{number:05}", scratch / f"{number:05}.xml"
-        is_needed = not Done.load(target, UnitBlock)
+        is_needed = not Done.load(target, UnitBlock, checked=True)
         if is_needed:
             remove(target)
         _save_block(chain([first], chunks), block_size(number), block if is_needed else Path(os.devnull))

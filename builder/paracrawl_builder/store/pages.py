@@ -81,6 +81,7 @@ class PagePart(NamedTuple):
 class Scan:
     parts: list[PagePart]
     serves: list[str]  # the sides of pairs whose wanted pages it has
+    label: str = ""  # of the crawl file
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ class ScanFile(Step[Scan]):
         job.tally.count(ledger, KEPT, taken)
         job.tally.count(ledger, NO_RECORD, count.unreadable)
         job.tally.count(ledger, NOT_WANTED, count.filled - taken - count.unreadable)
-        return Scan(parts, self.serves)
+        return Scan(parts, self.serves, self.file.texts.label)
 
     def _wanted_records(self, limit: int) -> Iterator[int]:
         own = addresses(self.number)
@@ -90,10 +90,10 @@ class ScanFile(Step[Scan]):
         return take_or_null(flat, rows) if faults else flat
 
 
-def check_scan(scan: Done[Scan], file: CrawlFile, language: str, max_damaged: float) -> None:
-    pages, where = (PAGES, file.collection, language), file.texts.location
-    scan.tally.check_damage((CRAWL_LINES, file.collection, language), [NO_RECORD], max_damaged, where)
-    scan.tally.check_damage(pages, scan.tally[pages].keys() - {KEPT, REPAIRED}, max_damaged, where)
+def check_scan(scan: Done[Scan], file: CrawlFile, max_damaged: float) -> None:
+    for ledger, counts in scan.tally.ledgers.items():
+        faults = counts.keys() - {KEPT, REPAIRED, NOT_WANTED}
+        scan.tally.check_damage(ledger, faults, max_damaged, file.texts.location)
 
 
 def _in_batches(pages: Iterator[Page]) -> Iterator[list[Page]]:

@@ -11,8 +11,9 @@ import pyarrow as pa
 
 from paracrawl_builder.core.groups import bounds_of
 from paracrawl_builder.engine import Done, KeyRange, Tally
+from paracrawl_builder.errors import DamagedFile
 from paracrawl_builder.files.arrow import read_batches
-from paracrawl_builder.files.commit import read_json, write_json
+from paracrawl_builder.files.records import read_json, write_json
 
 UNITS_FILE = "units.arrow"
 _COMPLETE = "blocks.json"
@@ -61,14 +62,10 @@ class Units:
         return cls(folder, blocks)
 
     @classmethod
-    def load(cls, folder: Path) -> "Units | None":
-        blocks = [Done.load(folder / name, UnitBlock) for name in read_json(folder / _COMPLETE) or ()]
-        whole = [block for block in blocks if block]
-        return cls(folder, whole) if whole and len(whole) == len(blocks) else None
-
-    @property
-    def key(self) -> str:
-        return self.folder.name
+    def read(cls, folder: Path, checked: bool = False) -> "Units":
+        if not (names := read_json(folder / _COMPLETE)):
+            raise DamagedFile(folder / _COMPLETE, "it is missing")
+        return cls(folder, [Done.read(folder / name, UnitBlock, checked) for name in names])
 
     @property
     def tally(self) -> Tally:

@@ -6,13 +6,14 @@ from typing import Any
 from paracrawl_builder.core.options import AnyOptions, Options
 from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.errors import OptionError
-from paracrawl_builder.names import Config
+from paracrawl_builder.names import SPLITS, Config
 from paracrawl_builder.rows.held_out import HELD_OUT, SPLIT_BY, HoldOut
 from paracrawl_builder.rows.stage import SEED
 from paracrawl_builder.sources.raw import CORPUS_OPTIONS, RAW_PLACES, RawPair
+from paracrawl_builder.store.catalogue import Holding
 from paracrawl_builder.store.pair.held_out import Places, choose_held_out
 from paracrawl_builder.store.pair.sentences import AlignedSentences
-from paracrawl_builder.store.store import STORE, Corpus, Listing, Store
+from paracrawl_builder.store.store import STORE, Corpus, Store
 from paracrawl_builder.views.view import NUMBER, REAL, Inputs, Order, View
 
 PAIRING_COLUMNS = [("shared_units", NUMBER), ("pairing_strength", REAL)]
@@ -30,19 +31,30 @@ class CorpusView(View):
     def honoured(self, options: Options) -> AnyOptions:
         return [option for option in self.options if self.split_unit(options) or option not in (HELD_OUT, SEED)]
 
+    def splits(self, options: Options) -> Sequence[str]:
+        return SPLITS if self.split_unit(options) else super().splits(options)
+
     def find_inputs(self, config: Config, options: Options, store: Store) -> Inputs:
         if options.only(RAW_PLACES).given:
-            return RawPair.find(config.pair, options, (0, 1) if self.split_unit(options) else self.needed_sides)
-        if STORE not in options and not store.folder.is_dir():
-            raise OptionError("name the sources with --raw, or a store that holds them with --store")
+            raw = RawPair.find(config.pair, options, (0, 1) if self.split_unit(options) else self.needed_sides)
+            return Holding.of_raw(store.known_inputs.recognised(raw), options)
+        if not store.folder.is_dir():
+            cause = f"there is no store at {store.folder}: " if STORE in options else ""
+            raise OptionError(f"{cause}name the sources with --raw, or a store that holds them with --store")
         options.refuse([MAX_DAMAGED], config, "no raw file is read when rows come from the store alone")
-        return store.listing(config.pair, options)
+        return Holding.of_store(store, config.pair, options)
+
+    def input_names(self, inputs: Any) -> list[str]:
+        if not isinstance(inputs, Holding):
+            return super().input_names(inputs)
+        return [inputs.catalogue.whole_tmx, *(file.key for files in inputs.catalogue.sides for file in files)]
 
     def arguments(self, config: Config, inputs: Any) -> str:
-        return f"{config} --store STORE" if isinstance(inputs, Listing) else str(config)
+        return f"{config} --store STORE" if isinstance(inputs, Holding) and not inputs.raw else str(config)
 
     def corpus(self, order: Order) -> Corpus:
-        return order.store.corpus(order.pair, order.store.listing(order.pair, order.options))
+        assert order.corpus
+        return order.corpus
 
     def sentences(self, order: Order) -> AlignedSentences:
         return AlignedSentences.of(self.corpus(order), order.common)

@@ -14,7 +14,8 @@ from paracrawl_builder.engine import Runner, Tally
 from paracrawl_builder.names import SIDES, Config, Pair
 from paracrawl_builder.rows.pipeline import Part
 from paracrawl_builder.rows.stage import Stage
-from paracrawl_builder.store.store import Store
+from paracrawl_builder.store.known_inputs import sources_in
+from paracrawl_builder.store.store import Corpus, Store
 
 TEXT, NUMBER, REAL = pa.string(), pa.int32(), pa.float32()
 MOST_SHARDS = 5000  # the Hub takes 10,000 files in a folder
@@ -40,6 +41,7 @@ class Order:
     made: Options  # the limits to keep; see `View.made`
     columns: Collection[str]  # that are needed, spare ones too
     is_slow: bool  # its pipeline
+    corpus: Corpus | None  # if the inputs are a `Holding`
     store: Store
     runner: Runner
     common: Runner  # for work that other views of the run may need too
@@ -90,6 +92,13 @@ class View(ABC):
     def honoured(self, options: Options) -> AnyOptions:
         """Those of its options that have an effect beside the others that are given."""
         return self.options
+
+    def splits(self, options: Options) -> Sequence[str]:
+        return ["train"]
+
+    def input_names(self, inputs: Any) -> list[str]:
+        """Rows may replace those that were made from the same of these, or from fewer."""
+        return [source.identity for source in sources_in(inputs)]
 
     def spare_columns(self, inputs: Any) -> Sequence[pa.Field]:
         """What it can render for a stage, though it does not write it."""

@@ -47,7 +47,9 @@ def _kind(character: str) -> int:
     return Kind.STOP if character in ".!?:;…。！？．।؟" else Kind.OTHER
 
 
-def folded_character(character: str) -> str:
+def folded_character(character: str, caseless: bool = False) -> str:
+    if caseless:
+        return "".join(map(folded_character, character.casefold())).lower()
     if character.isspace():
         return " "
     if _kind(character) == Kind.INVISIBLE:
@@ -59,22 +61,26 @@ def folded_character(character: str) -> str:
     return _LOOK_ALIKES.get(character) or unicodedata.normalize("NFKC", character)
 
 
-def _replacement(character: str) -> int:
+def _replacement(character: str, caseless: bool) -> int:
     """The folded bytes, padded and packed in a number; _UNCHANGED if they are the same or would not fit."""
-    old, new = character.encode(errors="surrogatepass"), folded_character(character).encode(errors="surrogatepass")
+    old, new = (
+        character.encode(errors="surrogatepass"),
+        folded_character(character, caseless).encode(errors="surrogatepass"),
+    )
     return _UNCHANGED if new == old or len(new) > len(old) else int.from_bytes(new.ljust(4, bytes([FILLER])), "little")
 
 
 # Filled as characters turn up: asking about all of Unicode would cost every worker seconds.
 _KINDS = np.zeros(0x110000, np.uint8)
-_REPLACEMENTS = np.zeros(0x110000, np.uint32)
+_REPLACEMENTS = np.zeros((2, 0x110000), np.uint32)  # with case, and without
 _BYTE_KINDS = np.zeros(256, np.uint8)  # 0 for the bytes of longer characters
 _BYTE_KINDS[:128], _BYTE_KINDS[EDGE] = [_kind(chr(byte)) for byte in range(128)], Kind.BREAK
 
 
 def _learn(codes: np.ndarray) -> None:
     for code in set(codes[_KINDS[codes] == 0].tolist()):
-        _REPLACEMENTS[code], _KINDS[code] = _replacement(chr(code)), _kind(chr(code))
+        _REPLACEMENTS[:, code] = [_replacement(chr(code), caseless) for caseless in (False, True)]
+        _KINDS[code] = _kind(chr(code))
 
 
 def decode_at(text: np.ndarray, leads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -88,11 +94,12 @@ def decode_at(text: np.ndarray, leads: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return codes, lengths
 
 
-def replacements(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def replacements(codes: np.ndarray, caseless: bool) -> tuple[np.ndarray, np.ndarray]:
     """Which of these characters fold to another, and for those a row of four padded bytes."""
     _learn(codes)
-    changed = np.flatnonzero(_REPLACEMENTS[codes] != _UNCHANGED)
-    return changed, _REPLACEMENTS[codes[changed]].astype("<u4").view(np.uint8).reshape(-1, 4)
+    new = _REPLACEMENTS[int(caseless)][codes]
+    changed = np.flatnonzero(new != _UNCHANGED)
+    return changed, new[changed].astype("<u4").view(np.uint8).reshape(-1, 4)
 
 
 def is_continuation(byte: Any) -> Any:

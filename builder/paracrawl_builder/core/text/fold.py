@@ -36,6 +36,7 @@ _MOJIBAKE_TAILS[[*range(0x80, 0xC0), *map(ord, bytes(range(0x80, 0xA0)).decode("
 _NUMBER_MARKS = np.frombuffer(b".,:", np.uint8)
 _SPACE, _LINE_FEED, _DELETE = b" \n\x7f"
 _FIRST_LEAD, _LAST_LEAD = 0xC2, 0xF4  # the bytes with which a character outside ASCII can begin
+_LOWER_CASE = 0x20  # the bit that makes an ASCII letter so
 _KANA_ACCENTS = (0x3099, 0x309A)
 
 
@@ -61,9 +62,11 @@ class Folded:
         return ends + np.searchsorted(filler, ends, "right")
 
 
-def fold(texts: list[bytes]) -> Folded:
+def fold(texts: list[bytes], caseless: bool = False) -> Folded:
     text, starts = joined(texts)
-    _repair(text)
+    _repair(text, caseless)
+    if caseless:
+        text[_is_ascii_letter(text)] |= _LOWER_CASE
     text[text == _LINE_FEED] = _SPACE
     text, starts, filler = _without(text, starts, np.flatnonzero(text == FILLER))
     text, starts, spaces = _without(text, starts, _idle_spaces(text))
@@ -74,12 +77,12 @@ def _without(text: np.ndarray, starts: np.ndarray, removed: np.ndarray) -> tuple
     return np.delete(text, removed), starts - np.searchsorted(removed, starts), removed - np.arange(len(removed))
 
 
-def _repair(text: np.ndarray) -> None:
+def _repair(text: np.ndarray, caseless: bool) -> None:
     """Overwrites in place, with filler where a replacement is shorter."""
     original = text.tobytes()
     leads = np.flatnonzero((text >= _FIRST_LEAD) & (text <= _LAST_LEAD))
     codes, lengths = decode_at(text, leads)
-    changed, new = replacements(codes)
+    changed, new = replacements(codes, caseless)
     for byte in range(4):
         has = lengths[changed] > byte
         text[leads[changed[has]] + byte] = new[has, byte]
@@ -92,7 +95,7 @@ def _repair(text: np.ndarray) -> None:
     for position in sorted(suspects + _odd_characters(text, leads, codes, lengths).tolist()):
         if position >= end:
             start, end = _word_around(original, position, end)
-            new_word = _repaired(original[start:end])
+            new_word = _repaired(original[start:end], caseless)
             if len(new_word) <= end - start:
                 text[start:end] = np.frombuffer(new_word.ljust(end - start, bytes([FILLER])), np.uint8)
     for tag in _TAG.finditer(text.tobytes()):
@@ -124,7 +127,7 @@ def _word_around(text: bytes, position: int, lowest: int) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _repaired(word: bytes) -> bytes:
+def _repaired(word: bytes, caseless: bool) -> bytes:
     text = word.decode()
     for _ in range(3):
         text = unescaped(text)
@@ -132,7 +135,9 @@ def _repaired(word: bytes) -> bytes:
         import ftfy  # slow to import, and seldom needed
 
         text = ftfy.fix_encoding(text + " ").removesuffix(" ").removesuffix("Â")
-    return "".join(map(folded_character, unicodedata.normalize("NFC", text))).encode(errors="ignore")
+    return "".join(folded_character(each, caseless) for each in unicodedata.normalize("NFC", text)).encode(
+        errors="ignore"
+    )
 
 
 def _idle_spaces(text: np.ndarray) -> np.ndarray:
@@ -150,5 +155,5 @@ def _idle_spaces(text: np.ndarray) -> np.ndarray:
 
 
 def _is_ascii_letter(byte: np.ndarray) -> np.ndarray:
-    lower_case = byte | 0x20
+    lower_case = byte | _LOWER_CASE
     return (lower_case >= ord("a")) & (lower_case <= ord("z"))

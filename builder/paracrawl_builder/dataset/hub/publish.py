@@ -1,7 +1,6 @@
 """Uploading OUT: data first and the card last, so that the card never names a file that is not there."""
 
 import hashlib
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -19,9 +18,11 @@ from paracrawl_builder.dataset.entry import REPORT, Entry, from_report, merged, 
 from paracrawl_builder.dataset.folder import CARD, PAGE, OutFolder
 from paracrawl_builder.dataset.hub.client import Unreachable, hub_call, status_of
 from paracrawl_builder.dataset.hub.files import files_in
+from paracrawl_builder.dataset.replacing import described
 from paracrawl_builder.dataset.report import report_page
 from paracrawl_builder.errors import InputError, OptionError
 from paracrawl_builder.files.commit import locked
+from paracrawl_builder.files.records import parsed_record, record_text
 from paracrawl_builder.names import Config
 
 # What a kill can cost. The Hub also limits the commits an hour, so they are not smaller.
@@ -55,8 +56,7 @@ def publish_folder(
 def _publish(folder: OutFolder, api: HfApi, repo: str, public: bool, dry_run: bool) -> Iterator[str]:
     entries = folder.require_entries()
     for entry in entries:
-        if not folder.is_whole(entry):
-            raise InputError(f"Files of {entry.config} in {folder.path} are missing or changed. Build it again.")
+        folder.check(entry)
     if "/" not in repo:
         raise OptionError(f"name the repository with its owner, such as user/{repo}")
     try:
@@ -72,7 +72,15 @@ def _publish(folder: OutFolder, api: HfApi, repo: str, public: bool, dry_run: bo
         )
     pages = _pages(folder, entries, remote, repo)
     files = {name: size for entry in entries for name, size in entry.files.items()}
-    uploads = [name for name in files if not _is_same(folder.path / name, remote.files.get(name))]
+    paths = {name: Path(folder.shard(entry, name).local_path) for entry in entries for name in entry.files}
+    uploads = [name for name in files if not _is_same(paths[name], remote.files.get(name))]
+    staying = merged(remote.entries, entries)
+    replaced = [
+        old
+        for old in remote.entries
+        if old not in staying and any(old.files.keys() - files.keys() or old.files.keys() & uploads)
+    ]
+    yield from (f"{'would replace' if dry_run else 'replacing'} {described(old)}" for old in replaced)
     upload, delete = ("would upload", "would delete") if dry_run else ("uploaded", "deleted")
     if not remote.exists and not dry_run:
         hub_call(repo, lambda: api.create_repo(repo, repo_type="dataset", private=not public, exist_ok=True))
@@ -84,7 +92,7 @@ def _publish(folder: OutFolder, api: HfApi, repo: str, public: bool, dry_run: bo
             hub_call(repo, lambda: call([make() for make in operations]))
 
     def adding(name: str) -> Any:
-        return partial(CommitOperationAdd, name, folder.path / name)
+        return partial(CommitOperationAdd, name, paths[name])
 
     # A config that is there already must not be seen half replaced: its files change in the last commit.
     live = {Config.parse(e.config).folder for e in entries if e.config in _listed_configs(remote.card)}
@@ -126,7 +134,7 @@ def _look(api: HfApi, repo: str) -> _Remote:
         with TemporaryDirectory() as cache:
             fetch = partial(api.hf_hub_download, repo, repo_type="dataset", revision=info.sha, cache_dir=cache)
             texts = {name: Path(fetch(name)).read_text(encoding="utf-8") for name in (CARD, REPORT) if name in files}
-        entries = from_report(json.loads(texts[REPORT]), repo) if REPORT in texts else []
+        entries = from_report(parsed_record(texts[REPORT], f"{repo}/{REPORT}"), repo) if REPORT in texts else []
         return _Remote(True, bool(info.private), files, texts.get(CARD, ""), entries, info.sha)
 
     return hub_call(repo, look)
@@ -152,9 +160,9 @@ def _pages(folder: OutFolder, entries: list[Entry], remote: _Remote, repo: str) 
     everything = merged(remote.entries, entries)
     old = remote.card or (folder.path / CARD).read_text(encoding="utf-8")
     texts = {
-        REPORT: json.dumps(to_report(everything), indent=1),
+        REPORT: record_text(to_report(everything), indent=1),
         PAGE: report_page(everything),
-        CARD: card(everything, old, {entry.config for entry in remote.entries}),
+        CARD: card(everything, old, staged={}),
     }
     return {name: text.encode() for name, text in texts.items()}
 

@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from paracrawl_builder.core.arrays import hashes_of
 from paracrawl_builder.core.keys import digest
@@ -45,17 +46,23 @@ class Scored(PairFilter):
         """They are saved by the batch as it set out, which other filters and thresholds do not change."""
         name = xxh3_128_hexdigest(b"".join(hashes_of(side).tobytes() for side in rows.first_pairs))
         path = rows.trip.scores / digest(self.method, *self.rewritten_by) / name[:2] / f"{name}.f32"
-        scores = np.fromfile(path, "<f4") if path.exists() else np.zeros(0, "<f4")
-        if len(scores) != len(rows.first_pairs[0]):
-            scores = np.full(len(rows.first_pairs[0]), np.nan, "<f4")
+        scores = _saved_scores(path, len(rows.first_pairs[0]))
         (source, target), missing = rows.pairs, np.flatnonzero(np.isnan(scores[rows.pair_numbers]))
         for first in range(0, len(missing), _SAVED_EVERY):
             some = missing[first : first + _SAVED_EVERY]
             texts = source.take(some).to_pylist(), target.take(some).to_pylist()
             scores[rows.pair_numbers[some]] = self.score(*texts, rows.trip.threads)
             with committed(path) as partial:
-                scores.tofile(partial)
+                partial.write_bytes(scores.tobytes() + xxh3_128(scores.tobytes()).digest())
         return scores[rows.pair_numbers]
+
+
+def _saved_scores(path: Path, count: int) -> np.ndarray:
+    """NaN for those that are not known. A checksum follows them, except in format 1; damaged ones count as unknown."""
+    scores, saved = np.full(count, np.nan, "<f4"), path.read_bytes() if path.exists() else b""
+    data, checksum = saved[: scores.nbytes], saved[scores.nbytes :]
+    is_whole = len(data) == scores.nbytes and checksum in (b"", xxh3_128(data).digest())
+    return np.frombuffer(data, "<f4").copy() if is_whole else scores
 
 
 def rewriters(request: Request) -> tuple[tuple[str, int], ...]:

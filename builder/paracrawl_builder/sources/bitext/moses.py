@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,7 @@ from paracrawl_builder.sources.bitext.reading import NOT_UTF8, Reading, Sides, i
 _NO_LINES, _MARKER = pa.array([], pa.string()), pa.array([DOCUMENT])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Member(Source):
     archive: Source
     member: str
@@ -30,7 +30,7 @@ class _Member(Source):
     def open_raw(self) -> Any:
         return zipfile.ZipFile(self.archive.open_raw()).open(self.member)
 
-    def check_unchanged(self) -> None:
+    def check_unchanged(self, opened: IO[bytes] | None = None) -> None:
         self.archive.check_unchanged()
 
 
@@ -44,7 +44,7 @@ def read_zip(reading: Reading) -> Iterator[Sides]:
     by_stem: dict[str, dict[str | None, Source]] = defaultdict(dict)
     for name in names:
         stem, suffix = stem_and_suffix(name)
-        member = _Member(f"{archive.location}/{name}", os.path.basename(name), 0, "", archive, name)
+        member = _Member(f"{archive.location}/{name}", os.path.basename(name), 0, "", archive=archive, member=name)
         by_stem[stem][language_code(suffix)] = member
     pairs = [[sides[each] for each in languages] for sides in by_stem.values() if set(languages) <= sides.keys()]
     if not pairs:

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import lengths_of, numbers_of
-from paracrawl_builder.errors import InputError
+from paracrawl_builder.errors import DamagedFile, InputError
 from paracrawl_builder.files.lines import read_lines
-from paracrawl_builder.files.parquet import read_shard
+from paracrawl_builder.files.parquet import ShardFile
 from paracrawl_builder.names import language_code
 from paracrawl_builder.sources.bitext.columns import HEAD_LINES, choose_columns, header_columns, is_all_quoted, unquoted
 from paracrawl_builder.sources.bitext.reading import (
@@ -60,10 +60,10 @@ def read_tsv(reading: Reading) -> Iterator[Sides]:
 def read_parquet(reading: Reading) -> Iterator[Sides]:
     try:
         with reading.file.open_raw() as raw:
-            for batch in read_shard(raw):
+            for batch in ShardFile(raw, reading.file.location).batches():
                 yield _sides_of(pa.Table.from_batches([batch]).flatten(), reading)
-    except (pa.ArrowInvalid, OSError) as error:
-        raise InputError(f"{reading.file.location} is a damaged or cut-off Parquet file ({error})") from error
+    except DamagedFile as error:
+        raise InputError(f"{error.path} is a damaged or cut-off Parquet file ({error.cause})") from error
 
 
 def read_json_lines(reading: Reading) -> Iterator[Sides]:
@@ -102,7 +102,7 @@ def _sides_of(table: pa.Table, reading: Reading, names: tuple[str, str] | None =
     def column(name: str) -> pa.Array:
         try:
             return table[name].cast(pa.string()).fill_null("").combine_chunks()
-        except pa.ArrowNotImplementedError as error:
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
             raise InputError(f"{reading.file.location}: the column {name} is {table[name].type}, not text") from error
 
     def is_in(language: str, name: str) -> np.ndarray:

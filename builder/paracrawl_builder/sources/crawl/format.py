@@ -48,7 +48,7 @@ class CrawlFile(ABC):
 
     @property
     def key(self) -> str:
-        return digest(self.texts.label, self.texts, self.url_source)
+        return digest(self.texts.first_label or self.texts.label, self.texts, self.url_source)
 
     @abstractmethod
     def urls(self, progress: Progress) -> Iterator[pa.Array]:

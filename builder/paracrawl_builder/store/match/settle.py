@@ -3,22 +3,51 @@
 A page that has one sentence twice, translated differently each time, cannot say alone which unit belongs where.
 """
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from paracrawl_builder.core.arrays import numbers_in, with_columns
 from paracrawl_builder.core.groups import Groups
+from paracrawl_builder.core.keys import digest
 from paracrawl_builder.engine import Done, Job, KeyRange, Runner, Runs, Step, key_ranges
+from paracrawl_builder.errors import DamagedFile
 from paracrawl_builder.files.arrow import read_batches
+from paracrawl_builder.files.commit import remove
+from paracrawl_builder.files.records import read_json, write_json
 from paracrawl_builder.store.pages import POSITIONS, RIVALS_FILE, PageStep, group_parts
-from paracrawl_builder.store.store import Corpus
+from paracrawl_builder.store.store import Corpus, Store
 
 AGREEMENT = POSITIONS // 50
 
 
-def settle(corpus: Corpus, folder: Path, runner: Runner) -> list[Done[None]]:
+SETTLED = "settled.json"
+
+
+def settled(corpus: Corpus, store: Store, runner: Runner) -> Corpus:
+    """With the matches that move. They depend on which pages there are, so each choice of collections has its own."""
+    key = digest([[part.matches.parent.relative_to(store.matches).parts for part in parts] for parts in corpus.pages])
+    results = _saved(store.matches / key)
+    if results is None:
+        folder = runner.scratch / key if store.is_read_only else store.matches / key
+        remove(folder)
+        results = _settle(corpus, folder, runner.within(key))
+        write_json(folder / SETTLED, [done.folder.name for done in results])
+    moved = [Runs.of(results, f"moved{side}") for side in (0, 1)]
+    pages = [[replace(part, moved=own) for part in parts] for parts, own in zip(corpus.pages, moved, strict=True)]
+    return replace(corpus, pages=tuple(pages))
+
+
+def _saved(folder: Path) -> list[Done[None]] | None:
+    with suppress(DamagedFile):
+        if names := read_json(folder / SETTLED):
+            return [Done.read(folder / name, type(None), checked=True) for name in names]
+    return None
+
+
+def _settle(corpus: Corpus, folder: Path, runner: Runner) -> list[Done[None]]:
     """Each result has, for each side, runs by place of the matches that move."""
     groups = [group_parts(parts, runner.budget, share=2) for parts in corpus.pages]
     sent = runner.map_groups("compare sides", {side: [SendToUnits(each) for each in groups[side]] for side in (0, 1)})

@@ -197,7 +197,9 @@ class FindShared(Step[None]):
         (candidates,) = self.candidates.read(ALL_KEYS, sys.maxsize)
         sentences = pa.concat_arrays([candidates[side] for side in SIDES])
         group, target = (np.tile(column, 2) for column in numbers_in(candidates, "key", "target_place"))
-        needles = pa.array(fold([without_markers(each) for each in values_of(sentences)]).texts()).dictionary_encode()
+        needles = pa.array(
+            fold([without_markers(each) for each in values_of(sentences)], caseless=True).texts()
+        ).dictionary_encode()
         needle_of = numbers_of(needles.indices)
         users = Groups(needle_of)
         group_of = group[users.firsts]  # by needle
@@ -207,7 +209,7 @@ class FindShared(Step[None]):
         searched = np.flatnonzero(~is_shared)
         phrases = Phrases(needles.dictionary.take(searched).to_pylist())
         for urls, texts in self._read(job):
-            text, phrase = phrases.hits(fold(texts).texts(), whole_words=False)
+            text, phrase = phrases.hits(fold(texts, caseless=True).texts(), whole_words=False)
             needle = searched[phrase]
             is_shared[needle[~is_among(mixed(group_of[needle], self.places.of(urls)[text]), members)]] = True
         with job.runs() as runs:

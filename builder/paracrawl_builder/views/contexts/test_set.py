@@ -1,14 +1,15 @@
 """A converted test set, as a split of one of the three published views."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
+from paracrawl_builder.core.keys import digest
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.engine import Job, Tally
-from paracrawl_builder.names import Config
+from paracrawl_builder.names import SIDES, Config
 from paracrawl_builder.rows.pipeline import Part
 from paracrawl_builder.rows.rows import ROWS
 from paracrawl_builder.sources.testsets.convert import TestRows
@@ -53,6 +54,12 @@ class TestSetContexts(PublishedContexts):
 
     def find_inputs(self, config: Config, options: Options, store: Store) -> Inputs:
         return self._test_set
+
+    def splits(self, options: Options) -> Sequence[str]:
+        return [self._test_set.split]
+
+    def input_names(self, inputs: Any) -> list[str]:
+        return [digest([self._test_set.rows.columns[side] for side in SIDES])]
 
     def arguments(self, config: Config, inputs: Any) -> str:
         return self._arguments

@@ -1,6 +1,5 @@
 """`pivot`: from English-X to Y-X, by machine-translating the English side."""
 
-import json
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
@@ -18,7 +17,8 @@ from paracrawl_builder.core.text.language import MOST_LEAD, leads
 from paracrawl_builder.core.text.mend import mended
 from paracrawl_builder.engine import Job
 from paracrawl_builder.engine.tally import ALWAYS_TOLERATED, MAX_DAMAGED
-from paracrawl_builder.errors import InputError
+from paracrawl_builder.errors import DamagedFile, InputError
+from paracrawl_builder.files.records import parsed_record, record_text
 from paracrawl_builder.files.source import Progress
 from paracrawl_builder.names import Config, Pair
 from paracrawl_builder.rows.filters.faults import DropFaulty
@@ -66,6 +66,7 @@ class PivotedSentences(Sentences):
         return f"{describe_inputs(inputs.bitext.inputs)} --pair {self._pair} --into {config.pair.source} {server}"
 
     def render(self, order: Order) -> Rendering:
+        order.store.require_writable("save the translations")
         blocks, unread = read_blocks(order.inputs.bitext.inputs, self._pair, order.options[MAX_DAMAGED], order.runner)
         journals = order.store.translations / digest(self._translator)
         groups = grouped(blocks, order.part_count(sum(block.size for block in blocks)))
@@ -116,8 +117,8 @@ def _translated(
     """Each answer is appended to the journal as it comes, so that a killed run asks for none again."""
     answers = {}
     for line in journal.read_bytes().split(b"\n") if journal.exists() else ():
-        with suppress(ValueError):  # the line that a kill cut off
-            sentence, text, fault = json.loads(line)
+        with suppress(DamagedFile):  # such as the line that a kill cut off
+            sentence, text, fault = parsed_record(line, journal)
             answers[sentence] = text, fault
     journal.parent.mkdir(parents=True, exist_ok=True)
     pool, refused = ThreadPoolExecutor(translator.options[CONCURRENCY]), 0
@@ -131,7 +132,7 @@ def _translated(
                 if refused > ALWAYS_TOLERATED + number // 10 or refused == len(sentences):
                     raise InputError(f"The server refuses the requests: {text}. Check --server-model and --max-tokens.")
                 if fault != REFUSED:
-                    file.write(b"\n" + json.dumps([asked[future], text, fault]).encode())
+                    file.write(b"\n" + record_text([asked[future], text, fault]).encode())
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     return answers
