@@ -3,13 +3,10 @@
 import errno
 import json
 import os
-import random
 import resource
 import shutil
 import signal
-import time
 from collections import Counter
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -126,21 +123,28 @@ def leftovers(out):
     return [path for path in out.rglob("*") if "scratch" in path.name or path.name.endswith(".partial")]
 
 
-def test_builds_killed_at_any_moment_go_on_to_the_same_rows(large, tmp_path):
-    began = time.monotonic()
-    command(*words(large, tmp_path / "timed"))
-    whole, chance, expected = time.monotonic() - began, random.Random(0), rows(large / "out")
-    for number in range(4):
-        out = tmp_path / str(number)
-        for kill in (os.killpg, os.kill):
-            process = start(*words(large, out))
-            time.sleep(chance.uniform(0.2, 0.9) * whole / (1 + (kill is os.kill)))
-            with suppress(ProcessLookupError):
-                kill(process.pid, signal.SIGKILL)
-            process.communicate(timeout=30)  # ends only when the workers have gone too
-        command(*words(large, out))
-        assert rows(out) == expected
-        assert not leftovers(out)
+MOMENTS = {
+    "indexing": ".store/units/*/.*.partial",
+    "joining": ".store/scratch/**/join-URLs",
+    "scanning": ".store/pages/*/.*.partial",
+    "matching": ".store/matches/*/.*.partial",
+    "cutting": ".store/scratch/**/cut-contexts",
+    "writing": ".scratch/*/write-rows",
+}
+
+
+@pytest.mark.parametrize("kill", [os.killpg, os.kill], ids=["with its workers", "alone"])
+def test_builds_killed_in_any_step_go_on_to_the_same_rows(large, out, kill):
+    for name, pattern in MOMENTS.items():
+        process = start(*words(large, out))
+        wait_for(lambda pattern=pattern: list(out.glob(pattern)))
+        kill(process.pid, signal.SIGKILL)
+        process.communicate(timeout=30)  # ends only when the workers have gone too
+        assert process.returncode == -signal.SIGKILL
+        assert not (out / "report.json").exists(), f"the kill while {name} came after the end"
+    command(*words(large, out))
+    assert rows(out) == rows(large / "out")
+    assert not leftovers(out)
 
 
 def test_a_killed_worker_is_an_error_and_ctrl_c_stops_everything(large, out):

@@ -9,7 +9,7 @@ import pytest
 
 from support.corpus import rows, site
 from support.hub import TOKEN, Repo
-from support.running import command, python, start
+from support.running import command, python, start, unprivileged
 from support.servers import DROP
 
 CONFIG, REPO = "eng-deu.both_contexts", "someone/contexts"
@@ -73,6 +73,19 @@ def test_a_publish_killed_halfway_ends_in_the_same_state(hub, built, moment):
     command("publish", built / "out", REPO, env=hub.env)
     assert not left
     assert hub.repos[REPO].files == hub.repos["someone/whole"].files
+
+
+def test_a_read_only_folder_is_published_and_says_what_it_replaces(cli, hub, built, raw, out):
+    command("publish", built / "out", REPO, env=hub.env)
+    site().write(raw)
+    cli("build", CONFIG, "--raw", raw, "--out", out, "--first-units", 20)
+    for path in [out, *out.rglob("*")]:
+        path.chmod(0o555 if path.is_dir() else 0o444)
+    old = f"{CONFIG} ({len(rows(built / 'out'))} rows in train)"
+    for words, said in ((["--dry-run"], f"would replace {old}"), ([], f"replacing {old}")):
+        printed = command("publish", out, REPO, *words, env=hub.env, preexec_fn=unprivileged)
+        assert (said in printed, printed.count("replac")) == (True, 1)
+    assert "replac" not in command("publish", out, REPO, env=hub.env, preexec_fn=unprivileged)
 
 
 def test_other_configs_and_other_peoples_words_stay(cli, hub, built, large, raw, out):

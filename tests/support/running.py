@@ -1,5 +1,6 @@
 """Running the product in a process of its own, and tests that need more than the core install."""
 
+import ctypes
 import importlib.util
 import json
 import os
@@ -50,6 +51,13 @@ def python(code, env=None, **values):
     )
     assert done.returncode == 0, done.stderr[-3000:]
     return json.loads(done.stdout.splitlines()[-1])
+
+
+def unprivileged():
+    """For `preexec_fn`. Root would ignore the rights of files, so it gives up the capability to."""
+    drop_capability, override_rights = 24, 1  # PR_CAPBSET_DROP, CAP_DAC_OVERRIDE
+    if os.geteuid() == 0 and ctypes.CDLL(None).prctl(drop_capability, override_rights, 0, 0, 0):
+        raise OSError("root cannot give up its rights here")
 
 
 def free_port():

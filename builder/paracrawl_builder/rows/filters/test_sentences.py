@@ -51,7 +51,7 @@ class ExcludeTests(Stage):
         return xxh3_128_hexdigest(b"\n".join(sorted(self.sentences)))
 
     def remark(self, lost: Counter[str]) -> str:
-        return f"{self.count:,} test sentences were read, and they removed {lost[self.reason]:,} rows."
+        return f"Test sentences read: {self.count:,}. Rows that they removed: {lost[self.reason]:,}."
 
     def apply(self, rows: Rows) -> Rows:
         finder, found = _finder(self.sentences), np.zeros(len(rows), bool)
