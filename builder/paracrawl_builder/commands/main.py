@@ -93,6 +93,7 @@ def _handlers() -> Iterator[None]:
 def program() -> None:
     gc.set_threshold(100_000)  # the collector finds nothing in batches of arrays, and slows the start by a tenth
     main()
+    gc.freeze()  # nor need it look through everything once more at exit
 
 
 def _load_arrow() -> None:

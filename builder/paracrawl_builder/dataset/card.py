@@ -20,8 +20,8 @@ _HEADER = re.compile(r"\A\ufeff?\s*---\r?\n(.*?)^---[ \t]*\r?$\n?", re.S | re.M)
 def split_card(text: str) -> tuple[dict[str, Any], str]:
     found = _HEADER.match(text)
     try:
-        header = yaml.safe_load(found[1]) if found else None
-    except yaml.YAMLError as error:
+        header = yaml.load(found[1], yaml.CSafeLoader) if found else None
+    except (yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"The header of README.md is not valid YAML, so it cannot be added to: {error}") from error
     return header if isinstance(header, dict) else {}, text[found.end() :] if found else text
 
@@ -52,7 +52,8 @@ def card(entries: list[Entry], old: str, staged: Mapping[str, str]) -> str:
     has_contexts = any(column.endswith("_context") for entry in entries for column in entry.columns)
     ours = filled("card.md", entries=entries, has_contexts=has_contexts, about=_about)
     text = f"{before.strip()}\n\n{BEGIN}\n{ours}\n{END}\n\n{rest.partition(END)[2].strip()}"
-    return f"---\n{yaml.safe_dump(header, sort_keys=False, allow_unicode=True)}---\n\n{text.strip()}\n"
+    dumped = yaml.dump(header, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+    return f"---\n{dumped}---\n\n{text.strip()}\n"
 
 
 def _listed(value: Any) -> list[Any]:

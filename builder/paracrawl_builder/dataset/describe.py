@@ -33,7 +33,7 @@ def entry_of(
             )
             about["files"][name], about["checksums"][name], named[name] = path.stat().st_size, shard.checksum, path
         splits[split] = about
-    first_rows = next(read_shard(next(iter(named.values()))))[:SAMPLES]
+    first_rows = next(read_shard(next(iter(named.values())), most=SAMPLES))
     columns, samples = column_types(first_rows.schema), _samples(first_rows, config)
     return Entry(str(config), origin, __version__, columns, splits, tally.to_json(), tables, samples), named
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paracrawl_builder.core.keys import digest
-from paracrawl_builder.dataset.card import BEGIN, card
+from paracrawl_builder.dataset.card import BEGIN, card, split_card
 from paracrawl_builder.dataset.entry import REPORT, Entry, from_report, merged, to_report
 from paracrawl_builder.dataset.report import report_page
 from paracrawl_builder.dataset.shard import Shard
@@ -63,7 +63,7 @@ class OutFolder:
     def add(self, entry: Entry, shards: Mapping[str, Path], overwrite: bool) -> None:
         old = self.entries()
         entries, recorded = merged(old, [entry]), {name for each in old for name in each.files}
-        self._card(entries)  # one that cannot be added to stops the run while nothing has changed
+        split_card(self._old_card())  # one that cannot be added to stops the run while nothing has changed
         for name in shards.keys() - recorded:
             if (self.path / name).exists() and not overwrite:
                 raise OptionError(
@@ -101,7 +101,9 @@ class OutFolder:
         entries = self.entries()
         for entry in (entry for entry in entries if self._staging(entry).exists()):
             staging = self._staging(entry)
-            self._describe(entries, {entry.origin.key: str(staging.relative_to(self.path))})  # for plain `datasets`
+            if any((self.path / Config.parse(entry.config).folder).glob("*.parquet")):
+                # Plain `datasets` goes by the card, which must not name files while they change.
+                self._write_card(entries, {entry.origin.key: str(staging.relative_to(self.path))})
             outdated = [name for name in entry.files if not self._is_in_place(entry, name)]
             for name in [*(read_memo(staging / _OBSOLETE) or ()), *outdated]:
                 (self.path / name).unlink(missing_ok=True)
@@ -143,10 +145,9 @@ class OutFolder:
         card = self.path / CARD
         return card.read_text(encoding="utf-8", errors="surrogateescape") if card.exists() else ""
 
-    def _card(self, entries: list[Entry], staged: Mapping[str, str] | None = None) -> str:
-        return card(entries, self._old_card(), staged=staged or {})
+    def _write_card(self, entries: list[Entry], staged: Mapping[str, str]) -> None:
+        write_text(self.path / CARD, card(entries, self._old_card(), staged))
 
-    def _describe(self, entries: list[Entry], staged: Mapping[str, str] | None = None) -> None:
-        write_text(self.path / CARD, self._card(entries, staged))
-        if not staged:
-            write_text(self.path / PAGE, report_page(entries))
+    def _describe(self, entries: list[Entry]) -> None:
+        self._write_card(entries, staged={})
+        write_text(self.path / PAGE, report_page(entries))

@@ -40,6 +40,8 @@ def write_dataset(plans: Sequence[Plan], out: Path, shows_progress: bool = False
     """The plans share their options and their store. Rows that OUT has are left alone, and so is a config with none."""
     with session_for(out, plans[0].store, plans[0].options, shows_progress) as session:
         results: dict[Config, Entry | Tally | None] = {plan.config: current_entry(session.out, plan) for plan in plans}
+        if current := [result for result in results.values() if isinstance(result, Entry)]:
+            session.out.refresh(current)
         families = defaultdict(list)
         for plan in (plan for plan in plans if not results[plan.config]):
             check_replacement(session.out, plan)
@@ -50,11 +52,9 @@ def write_dataset(plans: Sequence[Plan], out: Path, shows_progress: bool = False
                 plan for plan in plans if (plan.config.pair, type(plan.inputs)) == (pair, type(family[0].inputs))
             ]
             results |= _write_family(family, corpora.get(pair), session.purposes("pairing", same_pair), session)
-        if written := [result for result in results.values() if isinstance(result, Entry)]:
-            session.out.refresh(written)
-        session.release(
-            [*filling, *(each for work in ("pairing", "rows", "shards") for each in session.purposes(work, plans))]
-        )
+        leftover = [purpose for work in ("pairing", "rows", "shards") for purpose in session.purposes(work, plans)]
+        session.release([*filling, *leftover])
+    written = [result for result in results.values() if isinstance(result, Entry)]
     empty = [
         summary(str(config), result, {}) + "\n  It has no rows, so it was not written."
         for config, result in results.items()

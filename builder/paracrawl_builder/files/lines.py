@@ -16,6 +16,7 @@ from paracrawl_builder.files.source import Progress, Source
 MAX_LINE = 1 << 20
 # A line this long is no damaged record but a file of another kind, or a bomb.
 HOPELESS_LINE = 512 << 20
+_LONG_LINE = 1024
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,9 @@ def read_lines(
     source: Source, limit: int = MAX_LINE, threads: int = 1, progress: Progress | None = None
 ) -> Iterator[Lines]:
     """Holds one block and at most `limit` bytes of one line, which must be more than a block."""
-    number, unfinished, length = 0, bytearray(), 0
+    number, unfinished, length, bounds = 0, bytearray(), 0, np.zeros(0)
     for block in _with_line_feeds(source.utf8_blocks(threads, progress)):
-        bounds = positions_of("\n", block) + 1
+        bounds = _line_ends(block, are_few=number > 0 and len(bounds) * _LONG_LINE < len(block))
         head = int(bounds[0]) if len(bounds) else len(block)
         length += head
         if length > HOPELESS_LINE:
@@ -93,6 +94,16 @@ def _with_line_feeds(blocks: Iterator[bytes]) -> Iterator[bytes]:
     blocks = chain([first], blocks)
     is_from_a_mac = b"\n" not in first and first.count(b"\r") > 1
     return (block.replace(b"\r", b"\n") for block in blocks) if is_from_a_mac else blocks
+
+
+def _line_ends(block: bytes, are_few: bool) -> np.ndarray:
+    """For lines as long as pages, a search for each end takes half the time of comparing every byte."""
+    if not are_few:
+        return positions_of("\n", block) + 1
+    ends, end = [], 0
+    while end := block.find(b"\n", end) + 1:
+        ends.append(end)
+    return np.array(ends, np.int64)
 
 
 def _single(number: int, line: bytearray, too_long: bool) -> Lines:

@@ -49,7 +49,7 @@ class ShardFile:
         with as_damage(self._where):
             return pq.read_metadata(pa.BufferReader(_MAGIC + self._footer))
 
-    def batches(self, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: list[str] | None = None, most: int = _MOST_IN_BATCH) -> Iterator[pa.RecordBatch]:
         """Of up to about BATCH bytes, read as they are asked for, whatever the size of the file's own groups."""
         # Arrow's read-ahead and threads make memory grow with the file, and can hang a process at exit.
         with as_damage(self._where):
@@ -57,7 +57,7 @@ class ShardFile:
             for number in self._checked_groups():
                 group = self.metadata.row_group(number)
                 rows = max(group.num_rows * BATCH // max(group.total_byte_size, 1), 1)
-                yield from parquet.iter_batches(min(rows, _MOST_IN_BATCH), [number], columns, use_threads=False)
+                yield from parquet.iter_batches(min(rows, most), [number], columns, use_threads=False)
 
     def check(self) -> None:
         """Without checksums, the best that can be done is to decode everything."""
@@ -114,9 +114,9 @@ class _Holding(io.RawIOBase):
         return data
 
 
-def read_shard(path: Path, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+def read_shard(path: Path, columns: list[str] | None = None, most: int = _MOST_IN_BATCH) -> Iterator[pa.RecordBatch]:
     with path.open("rb") as file:
-        yield from ShardFile(file, path).batches(columns)
+        yield from ShardFile(file, path).batches(columns, most)
 
 
 class _Hashing(io.FileIO):
