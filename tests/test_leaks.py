@@ -79,6 +79,7 @@ FORMS = {
     "table.tsv": table("\t"),
     "no header.tsv": table("\t", header=None),
     "table.csv": table(","),
+    "commas.tsv": table(","),
     "excel.csv": table(";", encoding="utf-8-sig"),
     "table.parquet": parquet(),
 }

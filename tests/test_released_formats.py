@@ -13,6 +13,7 @@ from support.running import ROOT
 def test_what_a_release_stored_still_opens_whole(cli, folder, out, tmp_path):
     shutil.copytree(folder / "out", out)
     shutil.copytree(folder / "store", tmp_path / "store")
+    assert all("is whole" in cli("verify", each) for each in (out, tmp_path / "store"))
     stored = rows(out)
     assert len(stored) == 9
     assert (
@@ -22,3 +23,8 @@ def test_what_a_release_stored_still_opens_whole(cli, folder, out, tmp_path):
     assert "config_name: eng-deu.both_contexts" in (out / "README.md").read_text()
     cli("build", "eng-deu.both_contexts", "--store", tmp_path / "store", "--out", tmp_path / "again")
     assert rows(tmp_path / "again") == stored
+    cli("cache", tmp_path / "store", "--free", "unused,scratch,scores")
+    assert "Replaced" in cli(
+        "build", "eng-deu.both_contexts", "--store", tmp_path / "store", "--out", out, "--window", 2
+    )
+    assert [row["eng"] for row in rows(out)] == [row["eng"] for row in stored]

@@ -23,6 +23,7 @@ _HAS_SEVERAL_WORDS = re.compile(
     r"[^\W\d_]\S*\s+\S*[^\W\d_]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{2}"
 )
 _HAS_LETTER = re.compile(r"[^\W\d_]")
+_FEWEST_TELLING_ROWS = 3
 
 
 def segments_in(location: str) -> list[str]:
@@ -69,15 +70,26 @@ def _of_text(source: Source) -> Iterator[str]:
 
 def _rows(source: Source) -> list[list[str]]:
     lines = [line for line in text_lines(source) if line.strip()]
-    if stem_and_suffix(source.label)[1].lower() != "csv" or all("\t" in line for line in lines[-HEAD_LINES:]):
-        fields = [line.split("\t") for line in lines]
-        all_quoted = is_all_quoted(fields[:HEAD_LINES])
-        return [unquoted(pa.array(row), all_quoted).to_pylist() for row in fields]
-    try:
-        tables = [list(csv.reader((line + "\n" for line in lines), delimiter=each)) for each in ";,"]
-    except csv.Error as error:
-        raise InputError(f"{source.location} cannot be read as CSV: {error}") from error
-    return max(tables, key=_evenness)
+    fields = [line.split("\t") for line in lines]
+    if not all(len(row) > 1 for row in fields[-HEAD_LINES:]):
+        is_named_csv = stem_and_suffix(source.label)[1].lower() == "csv"
+        try:
+            table = max(
+                (list(csv.reader((line + "\n" for line in lines), delimiter=each)) for each in ";,"), key=_evenness
+            )
+            if is_named_csv or _is_plainly_csv(table):
+                return table
+        except csv.Error as error:
+            if is_named_csv:
+                raise InputError(f"{source.location} cannot be read as CSV: {error}") from error
+    all_quoted = is_all_quoted(fields[:HEAD_LINES])
+    return [unquoted(pa.array(row), all_quoted).to_pylist() for row in fields]
+
+
+def _is_plainly_csv(table: list[list[str]]) -> bool:
+    """Prose has a space after its commas, and not as many of them in every line."""
+    is_even = _evenness(table) == len(table) >= _FEWEST_TELLING_ROWS
+    return is_even and not any(field.startswith(" ") for row in table for field in row)
 
 
 def _evenness(table: list[list[str]]) -> int:
