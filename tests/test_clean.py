@@ -89,7 +89,7 @@ def test_every_form_gives_the_same_pairs(clean, form):
     ("files", "message"),
     [
         ({"a.tsv": tsv(line="u\t{}\t{}\n")}, "has 3 columns"),
-        ({"a.csv": tsv(line="{},{}\n")}, "has no tabs"),
+        ({"a.txt": ENGLISH}, "has no tabs"),
         ({"a.tsv": tsv().encode("cp1252")}, "not UTF-8"),
         ({"c.en": ENGLISH}, "half of a Moses pair"),
         ({"c.en": ENGLISH + "More.\n", "c.de": GERMAN}, "not parallel"),
@@ -111,7 +111,7 @@ def test_drops_are_counted_by_source_and_reason_and_can_be_kept(clean, out, tmp_
     assert counts(out, "source", "a.tsv", config=CONFIG) == {"kept": 20}
     reasons = ["duplicate", "a segment is empty", "wrong language"]
     assert counts(out, "source", "b.tsv", config=CONFIG) == dict.fromkeys(
-        [*reasons, "not UTF-8", "too few columns", "no record of a pair"], 1
+        [*reasons, "not UTF-8", "too few columns", "too many columns"], 1
     )
     assert "b.tsv, line 4: not UTF-8" in entry(out, CONFIG)["counts"]["damage"]
     rejected = pq.read_table(out / "rejected/eng-deu").to_pylist()
@@ -149,7 +149,7 @@ def test_the_default_normalisation_mends_and_never_damages(clean):
         "cafe\u0301 Sun\u00adday&#9;x": "café Sunday x",
     }
     pairs = [(text, str(n)) for n, text in enumerate([*intact, *broken])]
-    assert [pair[0] for pair in clean({"a.tsv": tsv(pairs)}, *CHEAP, "--language-check", "off")] == [
+    assert [pair[0] for pair in clean({"a.tsv": tsv(pairs)}, *CHEAP, "--no-drop-junk", "--language-check", "off")] == [
         *intact,
         *broken.values(),
     ]

@@ -36,6 +36,14 @@ def test_sizes_come_first_and_the_result_is_what_raw_reads(server, build, raw, b
     assert "of which 0.00B to fetch" in command(*words)
 
 
+@pytest.mark.parametrize("name", ["bonus/en-de-v1.tmx.gz", "ebay/de-en.bicleaner07.tmx.gz", "MaCoCu-de-en.tmx.gz"])
+def test_the_further_names_of_a_tmx(cli, server, build, raw, built, name):
+    (server.folder / "ebay").mkdir()
+    (server.folder / "bonus/en-de.tmx.gz").rename(server.folder / name)
+    cli("download", "en-de", "--raw", raw, "--base", server.url)
+    assert build() == rows(built / "out")
+
+
 def test_an_interrupted_download_goes_on_unless_the_file_changed(cli, server, raw, monkeypatch):
     monkeypatch.setattr(RemoteFile, "BLOCK", 1000)
     monkeypatch.setattr("paracrawl_builder.files.remote.ATTEMPTS", 1)

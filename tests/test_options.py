@@ -46,7 +46,7 @@ def setting(name, view, folder):
         "tmx": folder / "other",
         "crawl": folder / "other/crawl",
         "collections": "one",
-        "first_units": 150,
+        "first_units": 300,
         "match": "exact",
         "max_damaged": 0,
         "licence": "mit",
@@ -114,8 +114,8 @@ def built(view, folder, out, options):
         if view == "sentences"
         else ["build", f"eng-deu.{view}"]
     )
-    keeps_duplicates = ["--no-deduplicate"] if view == "sentences" and "deduplicate" not in options else []
-    run(*command, "--out", out, "--quiet", *flags(options), *keeps_duplicates)
+    in_recipe = [name for name in ("deduplicate", "drop_junk") if view == "sentences" and name not in options]
+    run(*command, "--out", out, "--quiet", *flags(options), *(f"--no-{name.replace('_', '-')}" for name in in_recipe))
     licences = [entry["origin"]["licence"] for entry in json.loads((out / "report.json").read_text())["entries"]]
     return [rows(out, f"eng-deu.{view}", split) for split in ("train", "validation", "test")], licences
 

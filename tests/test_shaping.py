@@ -1,11 +1,13 @@
 """What each kind of shaping and each filter does."""
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from paracrawl_builder.core.text.tokens import as_lists
+from paracrawl_builder.rows.rows import Contexts
 from paracrawl_builder.rows.shaping.window import last_tokens
 from paracrawl_context import load_dataset
 from support.corpus import Corpus, counts, rows, site
@@ -115,5 +117,7 @@ def test_filters_judge_the_pair_and_keep_its_contexts(build, raw, out):
 )
 def test_trimming_and_splitting_agree_with_the_plain_way(contexts, count):
     array = pa.array(["unused", *contexts], pa.string())[1:]
-    assert last_tokens(array, count).to_pylist() == [" ".join(each.split()[-count:]) for each in contexts]
+    assert last_tokens(Contexts("eng", np.arange(len(array)), array, {}), count).to_pylist() == [
+        " ".join(each.split()[-count:]) for each in contexts
+    ]
     assert as_lists(array).to_pylist() == [each.split(" ||| ") for each in contexts]

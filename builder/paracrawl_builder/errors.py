@@ -44,10 +44,11 @@ def printable(text: str) -> str:
     return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "\ufffd", text)
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
+def import_extra(module: str, extra: str, instead: str = "") -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f'{module} is not installed. In your clone of paracrawl-context, run: pip install ".[{extra}]"'
+            + (f"\nOr {instead}." if instead else "")
         ) from error

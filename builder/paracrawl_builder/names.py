@@ -1,10 +1,11 @@
-"""Languages, pairs and configs, and the markers of the published format."""
+"""Pairs and configs, and the markers of the published format."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from paracrawl_builder.errors import OptionError
+from paracrawl_builder.languages import base_code, language_code, one_variant, pairs_in_name, short_tag, side_of
 
 LINE_BREAK = "<docline>"
 SEPARATOR = " ||| "
@@ -19,29 +20,14 @@ PUBLISHED_CONFIGS = tuple(f"{pair}.{view}" for pair in PUBLISHED_PAIRS for view 
 PUBLISHED_WINDOW, PUBLISHED_MAX_CONTEXTS = 512, 1000
 
 
-@lru_cache(maxsize=4096)
-def language_code(tag: str) -> str | None:
-    """The three-letter code of a tag such as `de`, `de-DE`, `ger` or `deu_Latn`; None if it is no language."""
-    import langcodes  # here, so that `--help` does without it
-
-    try:
-        code = langcodes.Language.get(tag.strip()).to_alpha3()
-    except (ValueError, LookupError):
-        return None
-    return code if re.fullmatch("[a-z]{3}", code) and code != "und" else None
-
-
-def short_code(language: str) -> str:
-    """The two-letter code, where the language has one."""
-    import langcodes
-
-    return langcodes.Language.get(language).language or language
+_SPELLED_OUT = re.compile(r"[A-Za-z]+(_\w+|-[A-Z][a-z]{3})?(_\w+|-[A-Z]{2}|-\d{3})?")  # `en-de-fr` is no `en-DE`
 
 
 def language_name(language: str) -> str:
+    """In English, such as `Chinese (Traditional)`."""
     import langcodes
 
-    return langcodes.Language.get(language).language_name()
+    return langcodes.Language.get(short_tag(language), normalize=False).display_name()
 
 
 @dataclass(frozen=True, order=True)
@@ -51,10 +37,31 @@ class Pair:
 
     @classmethod
     def parse(cls, name: str) -> "Pair":
-        codes = [language_code(tag) for tag in name.split("-")]
-        if len(codes) != 2 or not codes[0] or not codes[1] or codes[0] == codes[1]:
-            raise OptionError(f"{name!r} is not a pair of two languages, such as eng-deu or en-de")
-        return cls(codes[0], codes[1])
+        """`eng-deu`, `en-zh_TW`, or `pt-BR-pt-PT`."""
+        halves = ((name[: dash.start()], name[dash.end() :]) for dash in re.finditer("-", name))
+        readings = [list(map(language_code, each)) for each in halves if all(map(_SPELLED_OUT.fullmatch, each))]
+        pairs = [cls(source, target) for source, target in readings if source and target and source != target]
+        if len(pairs) != 1:
+            raise OptionError(f"{name!r} is not a pair of two languages, such as eng-deu, en-de or eng-zho_Hant")
+        return pairs[0]
+
+    def sides_among(self, tags: Sequence[str | None], where: object) -> list[int] | None:
+        """Which of these languages, of columns or files, is the source's and which the target's."""
+        source = one_variant(self.source, tags, where, self.target)
+        target = one_variant(self.target, tags, where, self.source)
+        return [tags.index(source), tags.index(target)] if source and target and source != target else None
+
+    def order_in(self, file_name: str) -> int | None:
+        """1 if the name states this pair, and -1 if it states the reverse."""
+        orders = {tuple(map(self._side_in_name, stated)) for stated in pairs_in_name(file_name)}
+        return 1 if (0, 1) in orders else -1 if (1, 0) in orders else None
+
+    def _side_in_name(self, language: str) -> int | None:
+        """A name that states no script may stand for any."""
+        side = side_of(language, self.languages)
+        if side is None and language == base_code(language):
+            return side_of(language, map(base_code, self.languages))
+        return side
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -71,6 +78,8 @@ class Config:
 
     @classmethod
     def parse(cls, name: str) -> "Config":
+        if not isinstance(name, str):
+            raise OptionError(f"a config is one name, such as eng-deu.both_contexts, not {name!r}. Load each in turn.")
         pair, _, view = name.partition(".")
         if not view.isidentifier():
             raise OptionError(f"{name!r} is not PAIR.VIEW, such as eng-deu.both_contexts")

@@ -13,6 +13,7 @@ FAULTS = [
     (TEST_SENTENCE, "Genau dieser Satz gehört zu den geheimen Testdaten."),
     ("Nous avons toujours aimé les promenades au bord de la mer.", "Wir mochten Spaziergänge am Meer schon immer."),
     ("The cat is sleeping on the warm sofa again.", "Die Steuererklärung muss bis Ende Mai abgegeben werden."),
+    ("The old bridge over the river is 40 metres long.", "Die alte Brücke über den Fluss ist 75 Meter lang."),
     ('She said "good morning" to all of the children.', "Sie wünschte allen Kindern einen guten Morgen."),
 ]
 FOOTER = ("Thank you for reading this page.", "Danke, dass Sie diese Seite gelesen haben.")

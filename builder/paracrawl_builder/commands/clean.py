@@ -23,7 +23,7 @@ def clean(inputs: Sequence[str], pair: Pair, out: Path, options: Options, shows_
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
-    about = "TMX, TSV, both files of a Moses pair, an OPUS zip, Parquet, JSON Lines, or a built folder"
+    about = "TMX, TSV, CSV, both files of a Moses pair, an OPUS zip, Parquet, JSON or JSON Lines, or a built folder"
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help=about)
     parser.add_argument("--pair", required=True, help="the inputs' languages, such as eng-deu")
     add_out(parser)

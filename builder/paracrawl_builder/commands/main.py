@@ -1,16 +1,19 @@
 """`paracrawl-context`. Until a command is named, only the standard library is loaded."""
 
 import argparse
+import difflib
 import errno
 import gc
 import importlib
 import io
 import logging
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import NoReturn
 
 from paracrawl_builder import __version__
@@ -45,7 +48,18 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             module = importlib.import_module(f"paracrawl_builder.commands.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
+            _refuse_misspelt_flags(command, arguments[1:])
     return parser.parse_args(arguments or ["--help"])
+
+
+def _refuse_misspelt_flags(command: argparse.ArgumentParser, words: list[str]) -> None:
+    """Before argparse complains of what is then missing, or of the flag's value."""
+    flags = [flag for action in command._actions for flag in action.option_strings]
+    for word in takewhile(lambda word: word != "--", words):
+        if re.fullmatch(r"--[\w-]+", flag := word.partition("=")[0]) and flag not in flags:
+            close = difflib.get_close_matches(flag, flags, 1)
+            hint = f"did you mean {close[0]}?" if close else "see --help"
+            _fail(f"unrecognized arguments: {flag}; {hint}", 2)
 
 
 def main(words: list[str] | None = None) -> None:

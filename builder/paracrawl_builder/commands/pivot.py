@@ -9,7 +9,8 @@ from paracrawl_builder.dataset.plan import Plan
 from paracrawl_builder.dataset.scope import LICENCE
 from paracrawl_builder.dataset.writing import write_dataset
 from paracrawl_builder.errors import OptionError
-from paracrawl_builder.names import Config, Pair, language_code
+from paracrawl_builder.languages import language_code
+from paracrawl_builder.names import Config, Pair
 from paracrawl_builder.store.store import STORE, Store
 from paracrawl_builder.views.sentences.pivoted import PivotedSentences
 from paracrawl_builder.views.sentences.translator import Translator

@@ -1,6 +1,7 @@
 """What `show` and `export` share: naming built rows, and reading one split of them through the pipeline."""
 
 import argparse
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,9 +11,9 @@ from paracrawl_builder.core.options import Options
 from paracrawl_builder.dataset.cache import default_cache
 from paracrawl_builder.dataset.folder import OutFolder
 from paracrawl_builder.dataset.loading import PrebuiltLoader
-from paracrawl_builder.dataset.prebuilt import Prebuilt
+from paracrawl_builder.dataset.prebuilt import REPOSITORY, Prebuilt
 from paracrawl_builder.engine import Tally
-from paracrawl_builder.errors import InputError, logger
+from paracrawl_builder.errors import InputError, OptionError, logger
 from paracrawl_builder.rows.shaping.lists import AsList
 
 
@@ -24,6 +25,8 @@ def add_dataset(parser: argparse.ArgumentParser) -> None:
 
 def configs_in(folder: str) -> list[str]:
     """The one that shows most comes first."""
+    if not os.path.isdir(folder) and REPOSITORY.fullmatch(folder):
+        raise OptionError(f"{folder} is no folder. For a repository, name a config too, such as eng-deu.both_contexts")
     names = {entry.config for entry in OutFolder(Path(folder)).require_entries()}
     return sorted(names, key=lambda name: (not name.endswith("both_contexts"), name))
 

@@ -51,7 +51,10 @@ class Options:
         by_name, given = {option.name: option for option in known}, {}
         for name, value in keywords.items():
             if name not in by_name:
-                close = difflib.get_close_matches(name, by_name, 1)
+                flag = "--" + name.replace("_", "-")
+                close = [each for each in by_name if by_name[each].flag == flag] or difflib.get_close_matches(
+                    name, by_name, 1
+                )
                 raise OptionError(f"there is no option {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
             try:
                 if value is not None and (parsed := by_name[name].parse(value)) != by_name[name].default:

@@ -10,7 +10,8 @@ import yaml
 from paracrawl_builder.dataset.entry import Entry
 from paracrawl_builder.dataset.templates import filled
 from paracrawl_builder.errors import InputError
-from paracrawl_builder.names import SPLITS, Config, short_code
+from paracrawl_builder.languages import short_code
+from paracrawl_builder.names import SPLITS, Config
 from paracrawl_builder.views.registry import VIEWS
 
 BEGIN, END = "<!-- paracrawl-context: begin; rewritten by every build -->", "<!-- paracrawl-context: end -->"

@@ -20,6 +20,7 @@ from paracrawl_builder.names import PUBLISHED_CONFIGS, PUBLISHED_REPO, SIDES, SP
 from paracrawl_builder.rows.pipeline import Offer
 from paracrawl_builder.views.registry import sentence_names, view_of
 
+REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(@.+)?")
 _SHARD = re.compile(r"(?P<split>\w+)-\d+-of-(?P<total>\d+)(?:-\w+)?\.parquet")
 _INSTEAD = (
     "Without the Hub, load a built or downloaded folder with prebuilt=FOLDER, or regenerate the rows with raw_dir=RAW."
@@ -57,7 +58,7 @@ class Prebuilt:
             if self.revision:
                 raise OptionError(f"revision is for a repository, and {name} is a folder")
             return self._in_folder(Path(name))
-        if isinstance(self.where, os.PathLike) or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(@.+)?", name):
+        if isinstance(self.where, os.PathLike) or not REPOSITORY.fullmatch(name):
             raise InputError(f"{name} is neither a folder nor a repository name such as user/dataset")
         repo, _, revision = name.partition("@")
         return self._on_hub(repo, self.revision or revision or None)

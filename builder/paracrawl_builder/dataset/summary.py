@@ -9,6 +9,7 @@ from paracrawl_builder.sources.bitext.reading import INPUT
 from paracrawl_builder.sources.tmx.units import LANGUAGES, UNITS
 from paracrawl_builder.store.pair.sentences import LINKED_UNITS, SENTENCE_PAIRS
 from paracrawl_builder.views.contexts.funnel import COLLECTION, CONTEXT_COUNTS, HOST, SIDE, TOKEN_COUNTS
+from paracrawl_builder.views.sentences.normalising import NORMALISED
 
 _DETAILS = (COLLECTION, HOST, TOKEN_COUNTS, CONTEXT_COUNTS, LANGUAGES[0])
 _TITLES = {SIDE: "units by their context", UNITS[0]: "units in the TMX"}
@@ -44,5 +45,8 @@ def summary(name: str, tally: Tally, splits: dict[str, int]) -> str:
         if ledger[0] == ROWS or (lost and (ledger[0] in _STORY or damaged & counts.keys())):
             lines.append(f"  {title_of(ledger)}: kept {counts[KEPT]:,} of {counts.total():,}")
             lines += [f"  {count:>12,}  {reason}" for reason, count in lost]
+    if changes := ordered(tally[NORMALISED]):
+        lines.append(f"  {title_of(NORMALISED)}: {tally[NORMALISED].total():,}")
+        lines += [f"  {count:>12,}  {change}" for change, count in changes]
     lines += [f"  Damaged: {place}" for place in tally.places[:3]]
     return "\n".join(lines)

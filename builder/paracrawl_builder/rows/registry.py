@@ -9,6 +9,7 @@ from paracrawl_builder.core.registry import Registry
 from paracrawl_builder.rows.filters.bicleaner import MinBicleaner
 from paracrawl_builder.rows.filters.domains import BlockDomains
 from paracrawl_builder.rows.filters.duplicates import DeduplicateLists, DeduplicatePairs
+from paracrawl_builder.rows.filters.junk import DropJunk
 from paracrawl_builder.rows.filters.language import LanguageCheck
 from paracrawl_builder.rows.filters.length import MinSentences, MinWords
 from paracrawl_builder.rows.filters.similarity import MinSimilarity
@@ -28,6 +29,7 @@ STAGES: Registry[type[Stage]] = Registry(
     ExcludeTests,  # before shaping, which could cut a test sentence in two
     BlockDomains,
     MinBicleaner,
+    DropJunk,
     DropBoilerplate,
     MaskContacts,
     WindowLines,

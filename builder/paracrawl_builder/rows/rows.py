@@ -45,13 +45,14 @@ class Trip:
 class Contexts:
     """The contexts of one side, one to an entry."""
 
+    language: str
     owners: np.ndarray  # their rows
     texts: pa.Array
     companions: dict[str, pa.Array]
 
     def take(self, entries: np.ndarray) -> "Contexts":
         companions = {name: values.take(entries) for name, values in self.companions.items()}
-        return Contexts(self.owners[entries], self.texts.take(entries), companions)
+        return Contexts(self.language, self.owners[entries], self.texts.take(entries), companions)
 
     def without(self, lost: np.ndarray) -> "Contexts":
         return self.take(np.flatnonzero(~lost)) if lost.any() else self
@@ -160,7 +161,8 @@ class Rows:
         companions = {
             name: as_lists(self[f"{side}_{name}"]).flatten() for name in COMPANIONS if f"{side}_{name}" in self
         }
-        contexts = Contexts(owners_of(lengths_of(lists)), lists.flatten(), companions)
+        language = self.trip.config.pair.languages[SIDES.index(side)]
+        contexts = Contexts(language, owners_of(lengths_of(lists)), lists.flatten(), companions)
         return contexts.without(lengths_of(contexts.texts) == 0)  # a test set's first sentences have none
 
     def with_contexts(self, side: str, contexts: Contexts) -> "Rows":

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Source, children_of
-from paracrawl_builder.names import Pair, language_code
+from paracrawl_builder.languages import PAIR_IN_NAME
+from paracrawl_builder.names import Pair
 from paracrawl_builder.sources.raw import CRAWL, RAW, TMX
 
-_NAME = re.compile(r"(?:(?:.*[._])?([a-z]{2,3})-([a-z]{2,3})|.*)\.(aligned-docs|vecalign)" + COMPRESSION_SUFFIX)
+_NAME = re.compile(rf"(?i)(?:(?:.*[._])?{PAIR_IN_NAME}|.*)\.(aligned-docs|vecalign){COMPRESSION_SUFFIX}")
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,9 @@ def find_benchmark_files(options: Options, pair: Pair) -> BenchmarkFiles | None:
     target_first = False
     for name in sorted(children_of(folder), reverse=True):
         found = _NAME.fullmatch(name)
-        if found and (not found[1] or {language_code(found[1]), language_code(found[2])} == set(pair.languages)):
-            files[found[3]][name[: found.end(3)]] = name  # once, if it is there both packed and unpacked
-            target_first = language_code(found[1] or "") == pair.target
+        if found and (not found[1] or pair.order_in(name)):
+            files[found[3].lower()][name[: found.end(3)]] = name  # once, if it is there both packed and unpacked
+            target_first = pair.order_in(name) == -1
     if not any(files.values()):
         return None
     for kind, names in files.items():

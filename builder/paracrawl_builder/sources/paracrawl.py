@@ -11,9 +11,18 @@ from paracrawl_builder.files.commit import locked
 from paracrawl_builder.files.records import read_memo, write_json
 from paracrawl_builder.files.remote import RemoteFile, exists
 from paracrawl_builder.files.source import Source
-from paracrawl_builder.names import Pair, short_code
+from paracrawl_builder.languages import base_code, main_code, short_code
+from paracrawl_builder.names import Pair
 from paracrawl_builder.sources.raw import DOWNLOAD_RECORD
 
+_TMX_PATHS = (
+    "release9/{0}/{0}.tmx.gz",
+    "bonus/{0}.tmx.gz",
+    "bonus/{0}-v1.tmx.gz",
+    "ebay/{0}.bicleaner07.tmx.gz",
+    "MaCoCu-{0}.tmx.gz",  # for a mirror: ParaCrawl does not host these
+)
+_CRAWL_FILES = ("url.gz", "text.gz")
 _COLLECTIONS = ("GWB-20191109192916", "hieu", "marta", "philipp", "wide00006", "wide00015", "wide00016")
 
 
@@ -25,24 +34,31 @@ class Offered:
 
 def find_files(pair: Pair, base: str, collections: tuple[str, ...]) -> Offered:
     base = base.rstrip("/")
-    names = ["-".join(map(short_code, order)) for order in (pair.languages, pair.languages[::-1])]
-    urls = [f"{base}/{path}" for name in names for path in (f"release9/{name}/{name}.tmx.gz", f"bonus/{name}.tmx.gz")]
+    own, main = (list(map(code, pair.languages)) for code in (base_code, main_code))
+    names = list(dict.fromkeys("-".join(map(short_code, codes[::step])) for codes in (own, main) for step in (1, -1)))
+    urls = [f"{base}/{path.format(name)}" for path in _TMX_PATHS for name in names]
     if not (tmx := next(filter(exists, urls), None)):
-        raise InputError(f"There is no TMX for {pair} at {urls[0]} or {urls[1]}")
+        others = ", ".join(path.format(names[0]) for path in _TMX_PATHS[1:])
+        raise InputError(f"There is no TMX for {pair} at {urls[0]}, nor at {others}, in either direction")
     files, absent = [Source.at(tmx, f"{pair}.tmx.gz")], []
     for collection in collections or _COLLECTIONS:
         found = len(files)
-        for language in pair.languages:
-            paths = [f"{collection}/{language}/{name}" for name in ("url.gz", "text.gz")]
-            if all(exists(f"{base}/monolingualv9/{path}") for path in paths):
-                files += [Source.at(f"{base}/monolingualv9/{path}", f"crawl/{path}") for path in paths]
-            else:
-                absent.append(f"{collection}/{language}")
+        for spellings in dict.fromkeys(zip(own, main, strict=True)):
+            crawl = next(filter(None, (_crawl_files(base, collection, code) for code in dict.fromkeys(spellings))), [])
+            files += crawl
+            absent += [] if crawl else [f"{collection}/{spellings[0]}"]
         if collections and found == len(files):
             raise InputError(f"The collection {collection} does not exist for {pair} under {base}/monolingualv9/")
     if len(files) == 1:
         raise InputError(f"No collection exists for {pair} under {base}/monolingualv9/")
     return Offered(files, absent)
+
+
+def _crawl_files(base: str, collection: str, code: str) -> list[Source]:
+    urls = {
+        f"crawl/{collection}/{code}/{name}": f"{base}/monolingualv9/{collection}/{code}/{name}" for name in _CRAWL_FILES
+    }
+    return [Source.at(url, label) for label, url in urls.items()] if all(map(exists, urls.values())) else []
 
 
 def _partial(raw: Path, file: Source) -> Path:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 
 from paracrawl_builder.core.options import AnyOptions, Option, Options, choice, location, locations, name_list, whole
@@ -11,7 +12,8 @@ from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.errors import InputError, OptionError
 from paracrawl_builder.files.records import read_memo
 from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Source, children_of, is_remote, stem_and_suffix
-from paracrawl_builder.names import Pair, language_code
+from paracrawl_builder.languages import PAIR_IN_NAME, pairs_in_name
+from paracrawl_builder.names import Pair
 from paracrawl_builder.sources.crawl.format import CrawlFile
 from paracrawl_builder.sources.crawl.layout import find_crawl
 
@@ -33,7 +35,8 @@ MATCH = choice("match", ["tolerant", "exact"], "tolerant", "how a sentence is fo
 RAW_PLACES: AnyOptions = (RAW, TMX, CRAWL)
 CORPUS_OPTIONS: AnyOptions = (*RAW_PLACES, COLLECTIONS, FIRST_UNITS, MATCH, MAX_DAMAGED)
 
-_TMX_NAME = re.compile(r"(?i)(?:.*[._])??([a-z]{2,3})-([a-z]{2,3})(?:\..*)?\.tmx" + COMPRESSION_SUFFIX)
+_TMX_NAME = re.compile(rf"(?i).*\.tmx{COMPRESSION_SUFFIX}")
+_PLAIN_NAME = re.compile(rf"(?i)(?:.*[._])?{PAIR_IN_NAME}\..*")  # taken before one such as `en-uk-v1.tmx`
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,9 @@ class RawPair:
         if not options[CRAWL] and not options[RAW]:
             raise OptionError("name the crawl with --crawl, or its parent folder with --raw")
         roots = options[CRAWL] or (f"{options[RAW]}/crawl",)
-        crawl = tuple(find_crawl(roots, options[COLLECTIONS], language) for language in pair.languages)
+        crawl = tuple(
+            find_crawl(roots, options[COLLECTIONS], own, other) for own, other in permutations(pair.languages)
+        )
         for language in (pair.languages[side] for side in needed_sides if not crawl[side]):
             raise InputError(
                 f"{', '.join(roots)} has no pages in {language}: expected COLLECTION/{language}/url.gz and text.gz. "
@@ -68,9 +73,9 @@ def _find_tmx(options: Options, pair: Pair) -> Source:
     if options[TMX] and not is_folder:
         return Source.at(where)
     children = children_of(where, guesses=[f"{pair}.tmx.gz"])
-    named = {name: found.groups() for name in children if (found := _TMX_NAME.fullmatch(name))}
-    for order in (pair.languages, pair.languages[::-1]):
-        fitting = sorted(name for name, tags in named.items() if tuple(map(language_code, tags)) == order)
+    named = [name for name in children if _TMX_NAME.fullmatch(name)]
+    for order in (1, -1):
+        fitting = _closest(sorted(name for name in named if pair.order_in(name) == order), pair)
         # One file both packed and unpacked is no ambiguity: the newer is taken.
         if len(set(map(stem_and_suffix, fitting))) > 1:
             raise InputError(f"{where} holds {' and '.join(fitting)}: choose one with --tmx")
@@ -80,6 +85,14 @@ def _find_tmx(options: Options, pair: Pair) -> Source:
     present = f" (it has {', '.join(sorted(named))})" if named else ""
     cause = f"has no {pair}.tmx.gz{present}" if children or is_folder else "is not a folder"
     raise InputError(f"{where} {cause}. Name the TMX with --tmx, or fetch it with `paracrawl-context download`.")
+
+
+def _closest(names: list[str], pair: Pair) -> list[str]:
+    def rank(name: str) -> tuple[bool, bool]:
+        is_exact = any(set(stated) == set(pair.languages) for stated in pairs_in_name(name))
+        return is_exact, bool(_PLAIN_NAME.fullmatch(name))
+
+    return [name for name in names if rank(name) == max(map(rank, names))]
 
 
 def _is_paracrawl(source: Source, raw: str | None) -> bool:

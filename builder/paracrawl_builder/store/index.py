@@ -23,7 +23,7 @@ from paracrawl_builder.files.commit import remove
 from paracrawl_builder.names import SIDES, Pair
 from paracrawl_builder.sources.raw import FIRST_UNITS, RawPair
 from paracrawl_builder.sources.tmx.chunks import Chunk, Envelope, read_tmx, unit_starts
-from paracrawl_builder.sources.tmx.units import DAMAGE, LANGUAGES, UNIT_SCHEMA, UNITS, UnitParser
+from paracrawl_builder.sources.tmx.units import DAMAGE, LANGUAGES, UNIT_SCHEMA, UNITS, UnitParser, check_languages
 from paracrawl_builder.store.store import Store
 from paracrawl_builder.store.units import UNITS_FILE, UnitBlock, Units
 
@@ -144,7 +144,7 @@ def _check(units: Units, raw: RawPair, max_damaged: float) -> None:
     tally.check_damage(UNITS, DAMAGE, max_damaged, where)
     if not tally[UNITS].total():
         raise InputError(f"{where} holds no translation units")
-    if not tally[UNITS][KEPT]:
+    if not check_languages(tally, raw.pair, where) or not tally[UNITS][KEPT]:
         present = ", ".join(sorted(tally[LANGUAGES])) or "none"
         raise InputError(f"{where} has no unit with text in both languages of {raw.pair}. Its languages: {present}")
     if not any(any(block.value.urls) for block in units.blocks):

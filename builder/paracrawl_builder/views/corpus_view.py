@@ -38,9 +38,11 @@ class CorpusView(View):
         if options.only(RAW_PLACES).given:
             raw = RawPair.find(config.pair, options, (0, 1) if self.split_unit(options) else self.needed_sides)
             return Holding.of_raw(store.known_inputs.recognised(raw), options)
-        if not store.folder.is_dir():
-            cause = f"there is no store at {store.folder}: " if STORE in options else ""
-            raise OptionError(f"{cause}name the sources with --raw, or a store that holds them with --store")
+        if STORE in options and not store.exists():
+            cause = "is some other folder" if store.folder.exists() else "does not exist"
+            raise OptionError(f"there is no store at {store.folder}: it {cause}. To make one, also give --raw.")
+        if not store.exists():
+            raise OptionError("name the sources with --raw, or a store that holds them with --store")
         options.refuse([MAX_DAMAGED], config, "no raw file is read when rows come from the store alone")
         return Holding.of_store(store, config.pair, options)
 

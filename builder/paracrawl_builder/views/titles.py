@@ -11,7 +11,8 @@ from paracrawl_builder.core.options import Options
 from paracrawl_builder.engine import Job
 from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.files.source import Source
-from paracrawl_builder.names import Config, Pair, language_code
+from paracrawl_builder.languages import language_code
+from paracrawl_builder.names import Config, Pair
 from paracrawl_builder.rows.pipeline import Part
 from paracrawl_builder.sources.raw import RAW
 from paracrawl_builder.sources.titles.pairs import EXCLUDED, REQUIRED, TITLE_OPTIONS, categories_in, title_pairs
@@ -40,7 +41,8 @@ class TitleRows(Part):
 
     def batches(self, job: Job) -> Iterator[pa.RecordBatch]:
         first, second = language_tags(self.source)
-        tags = (first, second) if language_code(first) == self.pair.source else (second, first)
+        is_straight = self.pair.sides_among([language_code(first), language_code(second)], self.source.label) == [0, 1]
+        tags = (first, second) if is_straight else (second, first)
         pairs = chain.from_iterable(title_pairs(self.source, tags, self.options, job.tally, job.progress))
         while some := list(islice(pairs, _BATCH)):
             source, target = map(pa.array, zip(*some, strict=True))

@@ -144,5 +144,6 @@ def for_each_side(name: str, kind: pa.DataType) -> list[tuple[str, pa.DataType]]
 
 
 def _with_prefix(name: str, prefixes: Mapping[str, str]) -> str:
-    head, joint, rest = name.partition("_")
-    return f"{prefixes[head]}_{rest}" if joint and head in prefixes else name
+    """The longest that fits: `por_BR_context` is not of `por`."""
+    head = max((each for each in prefixes if name.startswith(f"{each}_")), key=len, default="")
+    return prefixes[head] + name.removeprefix(head) if head else name

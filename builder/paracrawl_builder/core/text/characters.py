@@ -1,7 +1,7 @@
 """What matching needs to know about a character: its kind, and what it folds to. Looked up for whole arrays."""
 
 import unicodedata
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,18 @@ _DASHES = "‐‑‒–—―−"
 _LOOK_ALIKES = dict(
     zip("аеорсухіјѕАВЕКМНОРСТУХІЈЅοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "aeopcyxijsABEKMHOPCTYXIJSoABEZHIKMNOPTYX", strict=True)
 )
-_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH KATA", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR")
+_UNSPACED_SCRIPTS = (
+    "CJK",
+    "HIRAGANA",
+    "KATAKANA",
+    "HALFWIDTH KATA",
+    "IDEOGRAPHIC",
+    "THAI",
+    "LAO",
+    "KHMER",
+    "MYANMAR",
+    "TIBETAN",
+)
 _UNCHANGED = 1
 
 
@@ -44,7 +55,7 @@ def _kind(character: str) -> int:
         return Kind.UNSPACED if unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS) else Kind.LETTER
     if category[0] == "N":
         return Kind.DIGIT
-    return Kind.STOP if character in ".!?:;…。！？．।؟" else Kind.OTHER
+    return Kind.STOP if character in ".!?:;…。！？．｡।॥؟۔։።។៕။།" else Kind.OTHER
 
 
 def folded_character(character: str, caseless: bool = False) -> str:
@@ -71,7 +82,7 @@ def _replacement(character: str, caseless: bool) -> int:
 
 
 # Filled as characters turn up: asking about all of Unicode would cost every worker seconds.
-_KINDS = np.zeros(0x110000, np.uint8)
+_KINDS, _IS_MARK = np.zeros(0x110000, np.uint8), np.zeros(0x110000, bool)
 _REPLACEMENTS = np.zeros((2, 0x110000), np.uint32)  # with case, and without
 _BYTE_KINDS = np.zeros(256, np.uint8)  # 0 for the bytes of longer characters
 _BYTE_KINDS[:128], _BYTE_KINDS[EDGE] = [_kind(chr(byte)) for byte in range(128)], Kind.BREAK
@@ -80,6 +91,7 @@ _BYTE_KINDS[:128], _BYTE_KINDS[EDGE] = [_kind(chr(byte)) for byte in range(128)]
 def _learn(codes: np.ndarray) -> None:
     for code in set(codes[_KINDS[codes] == 0].tolist()):
         _REPLACEMENTS[:, code] = [_replacement(chr(code), caseless) for caseless in (False, True)]
+        _IS_MARK[code] = unicodedata.category(chr(code)).startswith("M")
         _KINDS[code] = _kind(chr(code))
 
 
@@ -124,6 +136,23 @@ def kinds_at(text: np.ndarray, positions: np.ndarray) -> np.ndarray:
         _learn(codes)
         kinds[wide] = _KINDS[codes]
     return kinds
+
+
+class Letters(NamedTuple):
+    start: np.ndarray
+    end: np.ndarray
+    code: np.ndarray
+    is_mark: np.ndarray  # such as a Thai vowel sign, which belongs to the letter before it
+
+
+def unspaced_letters(text: np.ndarray) -> Letters:
+    """Those of scripts that put no spaces between words. The text may be cut off within a character."""
+    leads = np.flatnonzero(text >= 0xE0)
+    leads = leads[leads + 3 + (text[leads] >= 0xF0) <= len(text)]
+    codes, lengths = decode_at(text, leads)
+    _learn(codes)
+    own = _KINDS[codes] == Kind.UNSPACED
+    return Letters(leads[own], (leads + lengths)[own], codes[own], _IS_MARK[codes[own]])
 
 
 def is_wordlike(kinds: np.ndarray) -> np.ndarray:

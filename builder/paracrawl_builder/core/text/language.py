@@ -1,30 +1,51 @@
 """Whether a text is in a language. Guesses on short text often err, so another must lead by a clear margin."""
 
+import re
 from functools import cache
 
 import numpy as np
 import py3langid
 
-from paracrawl_builder.names import language_code
+from paracrawl_builder.languages import has_usual_script, language_code, macrolanguage, main_code
 
 MOST_LEAD = 10
 OPENING = 80  # characters
 MAX_CHARACTERS = 1000  # more tell nothing new, and cost time
-_KIN = {"nob": ("nob", "nor"), "nor": ("nor", "nob", "nno"), "cmn": ("zho",)}  # the model names them so
+# An identifier cannot tell those of one group apart. It has no name of their own for the last group's others.
+_NEIGHBOURS = (
+    {"srp", "hrv", "bos", "cnr", "hbs"},
+    {"msa", "ind"},
+    {"nor", "nno"},
+    {"tgl", "fil"},
+    {"zho", "yue", "wuu", "lzh"},
+)
+_KNOWN_IN_TWO_SCRIPTS = ("srp", "hbs", "cnr", "zho", "yue")
+_CYRILLIC = re.compile("[\u0400-\u04ff]{3}")
+
+
+def neighbours(language: str) -> set[str]:
+    """With the language itself, as `main_code` names them."""
+    own = {main_code(language), macrolanguage(language)}
+    return own.union(*(group for group in _NEIGHBOURS if own & group))
 
 
 @cache
 def _labels(language: str) -> frozenset[str]:
-    return frozenset(
-        label for label, _ in py3langid.rank("") if language_code(label) in _KIN.get(language, (language,))
-    )
+    """None for a script that the model has not seen the language in."""
+    if not has_usual_script(language) and main_code(language) not in _KNOWN_IN_TWO_SCRIPTS:
+        return frozenset()
+    accepted = neighbours(language)
+    return frozenset(label for label, _ in py3langid.rank("") if main_code(language_code(label) or "und") in accepted)
 
 
 def leads(texts: list[str], language: str) -> np.ndarray:
     """By how much the likeliest language leads this one, in log-likelihood. 0 if py3langid does not know it."""
     if not texts or not (labels := _labels(language)):
         return np.zeros(len(texts), np.float32)
-    return np.array([_lead(text[:MAX_CHARACTERS], labels) for text in texts], np.float32)
+    # Serbian in its own script is no Croatian, however close they are.
+    in_cyrillic = labels - {"sr"} if main_code(language) == "hrv" else labels
+    own = (in_cyrillic if in_cyrillic is not labels and _CYRILLIC.search(text) else labels for text in texts)
+    return np.array([_lead(text[:MAX_CHARACTERS], each) for text, each in zip(texts, own, strict=True)], np.float32)
 
 
 def _lead(text: str, labels: frozenset[str]) -> float:

@@ -10,6 +10,7 @@ from xxhash import xxh3_128_hexdigest
 
 from paracrawl_builder.core.text.characters import EDGE, joined
 from paracrawl_builder.core.text.edges import splits_word
+from paracrawl_builder.core.text.particles import only_particles_follow
 
 _MOST_FOR_A_TABLE = 20_000  # bytes of phrases; a DFA is quickest, but takes hundreds of bytes for each
 
@@ -30,7 +31,8 @@ class Phrases:
         found = self._automaton.find_matches_as_indexes(text.tobytes(), overlapping=True)
         phrase, start, end = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 3).T
         if whole_words:
-            is_whole = ~splits_word(text, start, direct=True) & ~splits_word(text, end, direct=True)
+            ends_word = ~splits_word(text, end, direct=True) | only_particles_follow(text, end)
+            is_whole = ~splits_word(text, start, direct=True) & ends_word
             phrase, start = phrase[is_whole], start[is_whole]
         return np.searchsorted(starts, start, "right") - 1, phrase
 

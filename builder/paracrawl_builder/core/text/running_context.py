@@ -1,18 +1,32 @@
 """Contexts in the published form, for sentences that come as a list instead of on a page."""
 
-from collections import deque
+import numpy as np
 
 from paracrawl_builder.core.text.flatten import without_markers
+from paracrawl_builder.core.text.tokens import Tokens
+from paracrawl_builder.languages import is_unspaced
 from paracrawl_builder.names import LINE_BREAK
 
+_NEEDS_NO_SPACE = tuple("。！？」』")
 
-def preceding(sentences: list[str], starts_paragraph: list[bool], window: int) -> list[str]:
+
+def preceding(sentences: list[str], starts_paragraph: list[bool], window: int, language: str) -> list[str]:
     """For each sentence, the last `window` tokens before it. The first has none."""
-    tokens: deque[str] = deque(maxlen=window)
-    contexts = []
-    for sentence, starts in zip(sentences, starts_paragraph, strict=True):
-        if starts and tokens and tokens[-1] != LINE_BREAK:
-            tokens.append(LINE_BREAK)
-        contexts.append(" ".join(tokens))
-        tokens.extend(without_markers(sentence.encode()).decode().split())
-    return contexts
+    text, ends, last = bytearray(), [], ""
+
+    def add(part: str) -> None:
+        nonlocal last
+        if part:
+            is_joined = not last or (is_unspaced(language) and last.endswith(_NEEDS_NO_SPACE) and part != LINE_BREAK)
+            text.extend((part if is_joined else f" {part}").encode())
+            last = part
+
+    for sentence, is_first in zip(sentences, starts_paragraph, strict=True):
+        if is_first and last not in ("", LINE_BREAK):
+            add(LINE_BREAK)
+        ends.append(len(text))
+        add(" ".join(without_markers(sentence.encode()).decode().split()))
+    starts = Tokens(bytes(text), language).start_of_last(
+        window, np.zeros(len(ends), np.int64), np.array(ends, np.int64)
+    )
+    return [text[start:end].decode() for start, end in zip(starts.tolist(), ends, strict=True)]

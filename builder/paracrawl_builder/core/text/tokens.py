@@ -1,6 +1,7 @@
-"""Spaces, markers and words."""
+"""Tokens, spaces, markers and words."""
 
 import html
+import html.entities
 import re
 
 import numpy as np
@@ -9,6 +10,8 @@ import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import bytes_of, is_list, lists_of, slices_of
 from paracrawl_builder.core.groups import bounds_of
+from paracrawl_builder.core.text.characters import unspaced_letters
+from paracrawl_builder.languages import is_unspaced
 from paracrawl_builder.names import SEPARATOR
 
 _WORD_BITS = 64
@@ -26,9 +29,12 @@ class Spaces:
 
     def __init__(self, text: bytes | memoryview | np.ndarray) -> None:
         self._size = len(text)
-        bits = np.packbits(np.frombuffer(text, np.uint8) == ord(" "), bitorder="little")
+        bits = np.packbits(self._flags(np.frombuffer(text, np.uint8)), bitorder="little")
         self._words = np.append(bits, np.zeros(8 - len(bits) % 8, np.uint8)).view("<u8")
         self._before_word = bounds_of(np.bitwise_count(self._words))
+
+    def _flags(self, text: np.ndarray) -> np.ndarray:
+        return text == ord(" ")
 
     def before(self, positions: np.ndarray) -> np.ndarray:
         """How many spaces stand before each position."""
@@ -46,6 +52,42 @@ class Spaces:
             bit += half * (_ones_below(words, bit + half) <= to_pass)
         positions[rows] = word * _WORD_BITS + bit.astype(np.int64)
         return positions
+
+
+class _UnspacedGaps(Spaces):
+    """Also takes for a space the last byte of a token that the next one follows directly."""
+
+    def _flags(self, text: np.ndarray) -> np.ndarray:
+        is_space, letters = np.append(text == ord(" "), True), unspaced_letters(text)
+        is_cut = np.zeros(len(is_space), bool)  # before this byte
+        is_cut[letters.start] = is_cut[letters.end] = True
+        is_cut[letters.start[letters.is_mark]] = False
+        return is_space[:-1] | (is_cut[1:] & ~is_space[1:])
+
+
+class Tokens:
+    """What spaces separate. In a language that is written without them, each letter of such a script is one too.
+
+    The methods take ranges of the text that neither begin nor end with a space.
+    """
+
+    def __init__(self, text: bytes | memoryview, language: str) -> None:
+        self._text, self._is_unspaced = np.frombuffer(text, np.uint8), is_unspaced(language)
+        self._gaps = (_UnspacedGaps if self._is_unspaced else Spaces)(text)
+
+    def count(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        return np.where(end > start, self._gaps_before(end) - self._gaps.before(start) + 1, 0)
+
+    def start_of_last(self, count: int | np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        return np.maximum(self._gaps.at(self._gaps_before(end) - count) + 1, start)
+
+    def end_of_first(self, count: int, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        gap = self._gaps.at(self._gaps.before(start) + count - 1)
+        return np.minimum(gap + (self._text.take(gap, mode="clip") != ord(" ")), end)
+
+    def _gaps_before(self, end: np.ndarray) -> np.ndarray:
+        """Without one that only parts the range from what follows it."""
+        return self._gaps.before(np.maximum(end - 1, 0) if self._is_unspaced else end)
 
 
 def _ones_below(words: np.ndarray, bits: np.ndarray) -> np.ndarray:
@@ -90,5 +132,9 @@ def words(text: str) -> list[str]:
 
 
 def unescaped(text: str) -> str:
-    """Only entities that end with a semicolon: `R&D` and `&copy=1` are text."""
-    return re.sub(r"&#?\w{1,31};", lambda entity: html.unescape(entity[0]), text)
+    """Only whole entities: `R&D`, `&copy=1` and `&notes;` are text."""
+    return re.sub(r"&(#?\w{1,31};)", _character, text)
+
+
+def _character(entity: re.Match[str]) -> str:
+    return html.unescape(entity[0]) if entity[1][0] == "#" or entity[1] in html.entities.html5 else entity[0]

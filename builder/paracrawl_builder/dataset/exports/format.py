@@ -39,11 +39,12 @@ class Pairs:
     def contexts(self, side: str) -> pa.Array:
         if not self.are_lists:
             return self.column(f"{side}_context")
-        contexts = []
+        contexts, language = [], self.pair.languages[SIDES.index(side)]
         for row in self.batch.select(
             [name for name in self.batch.schema.names if name in (side, "new_paragraph")]
         ).to_pylist():
-            contexts += preceding(row[side], row.get("new_paragraph") or [False] * len(row[side]), self.window)
+            starts_paragraph = row.get("new_paragraph") or [False] * len(row[side])
+            contexts += preceding(row[side], starts_paragraph, self.window, language)
         return pa.array(contexts, pa.string())
 
     def column(self, name: str) -> pa.Array:

@@ -8,9 +8,10 @@ import numpy as np
 import py3langid
 
 from paracrawl_builder.core.options import choice
-from paracrawl_builder.core.text.language import MAX_CHARACTERS, MOST_LEAD, OPENING, leads
+from paracrawl_builder.core.text.language import MAX_CHARACTERS, MOST_LEAD, OPENING, leads, neighbours
 from paracrawl_builder.errors import OptionError, import_extra
-from paracrawl_builder.names import Pair, language_code
+from paracrawl_builder.languages import language_code, main_code
+from paracrawl_builder.names import Pair
 from paracrawl_builder.rows.filters.scored import Scored, rewriters
 from paracrawl_builder.rows.stage import Request, Stage
 
@@ -34,13 +35,17 @@ class LanguageCheck(Scored):
             request.refuse(LANGUAGE_CHECK, "these rows were checked when they were made")
         if value == "lingua":
             for language in request.config.pair.languages:
-                _linguas_name(language)
+                _linguas_names(language)
         kind = {"lenient": LanguageCheck, "lingua": LinguaCheck}.get(value)
         return kind and kind(rewriters(request), request.config.pair)
 
     @property
     def method(self) -> Any:
-        return self.score_name, self.pair, OPENING, MAX_CHARACTERS, py3langid.__version__
+        return self.score_name, self.pair, self._neighbours, OPENING, MAX_CHARACTERS, py3langid.__version__
+
+    @property
+    def _neighbours(self) -> list[list[str]]:
+        return [sorted(neighbours(language)) for language in self.pair.languages]
 
     @property
     def depends_on(self) -> Any:
@@ -54,18 +59,17 @@ class LanguageCheck(Scored):
 
 
 class LinguaCheck(LanguageCheck):
-    """Lingua's confidence, among all its languages, in each side's language."""
+    """Lingua's confidence, among all its languages, in each side's language and its close neighbours."""
 
     score_name = "lingua_confidence"
 
     @property
     def method(self) -> Any:
-        return self.score_name, self.pair
+        return self.score_name, self.pair, self._neighbours
 
     def score(self, source: list[str], target: list[str], threads: int) -> np.ndarray:
-        sides = zip((source, target), map(_linguas_name, self.pair.languages), strict=True)
-        confidence = _detector().compute_language_confidence
-        return np.min([[confidence(text, language) for text in texts] for texts, language in sides], axis=0)
+        sides = zip((source, target), map(_linguas_names, self.pair.languages), strict=True)
+        return np.min([[_confidence(text, languages) for text in texts] for texts, languages in sides], axis=0)
 
     def accepts(self, scores: np.ndarray) -> np.ndarray:
         return scores >= LEAST_CONFIDENCE
@@ -76,8 +80,14 @@ def _detector() -> Any:
     return import_extra("lingua", "lingua").LanguageDetectorBuilder.from_all_languages().build()
 
 
-def _linguas_name(code: str) -> Any:
-    for language in import_extra("lingua", "lingua").Language.all():
-        if language_code(language.iso_code_639_1.name) == code:
-            return language
-    raise OptionError(f"Lingua does not know {code}: use --language-check lenient or off")
+def _confidence(text: str, languages: list[Any]) -> float:
+    return sum(
+        each.value for each in _detector().compute_language_confidence_values(text) if each.language in languages
+    )
+
+
+def _linguas_names(language: str) -> list[Any]:
+    known, accepted = import_extra("lingua", "lingua").Language.all(), neighbours(language)
+    if names := [each for each in known if main_code(language_code(each.iso_code_639_1.name) or "und") in accepted]:
+        return names
+    raise OptionError(f"Lingua does not know {language}: use --language-check lenient or off")

@@ -40,7 +40,8 @@ class MinSimilarity(Scored):
         if not value:
             return None
         if not importlib.util.find_spec("sentence_transformers"):  # fail now, not after hours of cheaper steps
-            import_extra("sentence_transformers", "embeddings")
+            instead = "do without embeddings: `clean --recipe light` needs no extra, nor does --min-similarity 0"
+            import_extra("sentence_transformers", "embeddings", instead)
         model = request.options[MODEL]
         # On a cluster, this machine says nothing of those that will compute.
         number_format = fastest_format() if request.options[ENGINE] == "local" else "float32"

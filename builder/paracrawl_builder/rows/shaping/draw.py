@@ -8,10 +8,10 @@ import pyarrow as pa
 from paracrawl_builder.core.arrays import bytes_of, hashes_of, slices_of
 from paracrawl_builder.core.groups import mixed, run_bounds
 from paracrawl_builder.core.options import Option, switch, whole
-from paracrawl_builder.core.text.tokens import Spaces
+from paracrawl_builder.core.text.tokens import Tokens
 from paracrawl_builder.names import SIDES
-from paracrawl_builder.rows.rows import Rows
-from paracrawl_builder.rows.shaping.window import line_starts, token_starts
+from paracrawl_builder.rows.rows import Contexts, Rows
+from paracrawl_builder.rows.shaping.window import line_starts
 from paracrawl_builder.rows.stage import SEED, Request, Shaping, Stage
 
 DRAW_TOKENS = 256
@@ -38,13 +38,13 @@ class Draw(Shaping):
             own_seeds = seeds[contexts.owners[bounds[:-1]]]
             chosen = contexts.take(bounds[:-1] + mixed(own_seeds, SIDES.index(side)) % np.diff(bounds))
             rows.count_contexts(side, "not drawn", len(contexts.owners) - len(chosen.owners))
-            rows = rows.with_contexts(side, replace(chosen, texts=_cut(chosen.texts, 1 + own_seeds % DRAW_TOKENS)))
+            rows = rows.with_contexts(side, replace(chosen, texts=_cut(chosen, 1 + own_seeds % DRAW_TOKENS)))
         return rows
 
 
-def _cut(contexts: pa.Array, lengths: np.ndarray) -> pa.Array:
+def _cut(contexts: Contexts, lengths: np.ndarray) -> pa.Array:
     """Each to its length, then taken back to the start of that line if DRAW_TOKENS reach so far."""
-    data, bounds = bytes_of(contexts)
-    spaces, lines = Spaces(data), line_starts(data)
-    start, earliest = token_starts(spaces, bounds, lengths), token_starts(spaces, bounds, DRAW_TOKENS)
+    data, bounds = bytes_of(contexts.texts)
+    tokens, lines = Tokens(data, contexts.language), line_starts(data)
+    start, earliest = (tokens.start_of_last(count, bounds[:-1], bounds[1:]) for count in (lengths, DRAW_TOKENS))
     return slices_of(data, np.maximum(lines[np.searchsorted(lines, start, "right") - 1], earliest), bounds[1:])

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from paracrawl_builder.core.arrays import bytes_of, slices_of
 from paracrawl_builder.core.options import Option, whole
-from paracrawl_builder.core.text.tokens import Spaces, occurrences
+from paracrawl_builder.core.text.tokens import Tokens, occurrences
 from paracrawl_builder.names import LINE_BREAK, PUBLISHED_WINDOW
-from paracrawl_builder.rows.rows import Rows
+from paracrawl_builder.rows.rows import Contexts, Rows
 from paracrawl_builder.rows.stage import Request, Shaping, Stage
 
 WINDOW_TOKENS = Option("window", whole(1), None, f"tokens of context ({PUBLISHED_WINDOW}, or all that built rows have)")
@@ -31,9 +31,7 @@ class Window(Shaping):
         return cls(value) if value < made else None
 
     def apply(self, rows: Rows) -> Rows:
-        return rows.rewritten_contexts(
-            lambda contexts: replace(contexts, texts=last_tokens(contexts.texts, self.tokens))
-        )
+        return rows.rewritten_contexts(lambda contexts: replace(contexts, texts=last_tokens(contexts, self.tokens)))
 
 
 @dataclass(frozen=True)
@@ -45,9 +43,9 @@ class WindowLines(Shaping):
         return rows.rewritten_contexts(lambda contexts: replace(contexts, texts=last_lines(contexts.texts, self.lines)))
 
 
-def last_tokens(contexts: pa.Array, count: int) -> pa.Array:
-    data, bounds = bytes_of(contexts)
-    return slices_of(data, token_starts(Spaces(data), bounds, count), bounds[1:])
+def last_tokens(contexts: Contexts, count: int) -> pa.Array:
+    data, bounds = bytes_of(contexts.texts)
+    return slices_of(data, Tokens(data, contexts.language).start_of_last(count, bounds[:-1], bounds[1:]), bounds[1:])
 
 
 def last_lines(contexts: pa.Array, count: int) -> pa.Array:
@@ -56,11 +54,6 @@ def last_lines(contexts: pa.Array, count: int) -> pa.Array:
     starts = line_starts(data)
     first_line = np.maximum(np.searchsorted(starts, bounds[1:]) - count, 0)
     return slices_of(data, np.maximum(starts[first_line], bounds[:-1]), bounds[1:])
-
-
-def token_starts(spaces: Spaces, bounds: np.ndarray, count: int | np.ndarray) -> np.ndarray:
-    """Where the last `count` tokens of each text begin."""
-    return np.maximum(spaces.at(spaces.before(bounds[1:]) - count) + 1, bounds[:-1])
 
 
 def line_starts(data: memoryview) -> np.ndarray:

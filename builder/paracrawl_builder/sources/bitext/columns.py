@@ -1,79 +1,92 @@
-"""Reading tables: which two columns hold the pair, and what a spreadsheet has done to their text."""
+"""Which two columns of a table hold the pair."""
 
-import re
-
-import pyarrow as pa
-import pyarrow.compute as pc
+from collections import defaultdict
+from typing import NamedTuple
 
 from paracrawl_builder.errors import InputError
-from paracrawl_builder.names import Pair, language_code, language_name
+from paracrawl_builder.files.delimited import Record, commonest_width
+from paracrawl_builder.languages import language_named
+from paracrawl_builder.names import Pair
 
-HEAD_LINES = 10  # that are looked at for a title and a header
-_QUOTED = '"(?:[^"]|"")*"'
+_MOST_TITLE_LINES = 10
 _USUAL = (("l1_sentence", "l2_sentence"), ("source", "target"), ("src", "trg"), ("src", "tgt"))
+_ROW_NUMBERS = ("id", "no")  # also Indonesian and Norwegian
 
 
-def _named(names: list[str], chosen: str | None, pair: Pair) -> tuple[int, int] | None:
-    plain = [name.strip().strip('"').lower() for name in names]
+class Columns(NamedTuple):
+    numbers: tuple[int, int]
+    are_assumed: bool  # nothing says which of them has which language
 
-    def of_language(language: str) -> list[int]:
-        spelled, tags = language_name(language).lower(), (name.rpartition(".")[2] for name in plain)
-        return [n for n, tag in enumerate(tags) if tag == spelled or (len(tag) <= 5 and language_code(tag) == language)]
 
-    if not chosen and all(found := [of_language(language) for language in pair.languages]):
-        return found[0][0], found[1][0]
-    for first, second in [[name.strip().lower() for name in chosen.split(",")]] if chosen else _USUAL:
-        if first in plain and second in plain:
-            return plain.index(first), plain.index(second)
+def _by_language(names: list[str], pair: Pair, file: str) -> tuple[int, int] | None:
+    """Both from one group, such as `translation.en` and `translation.id`."""
+    groups: dict[str, list[int]] = defaultdict(list)
+    for number, name in enumerate(names):
+        groups[name.rpartition(".")[0]].append(number)
+    for numbers in sorted(groups.values(), key=lambda numbers: "." not in names[numbers[0]]):
+        numbers.sort(key=lambda number: number == 0 and names[0] in _ROW_NUMBERS)
+        languages = [language_named(names[number].rpartition(".")[2]) for number in numbers]
+        without_row_number = languages[:-1] if names[numbers[-1]] in _ROW_NUMBERS and not numbers[-1] else languages
+        if found := pair.sides_among(without_row_number, file) or pair.sides_among(languages, file):
+            return numbers[found[0]], numbers[found[1]]
     return None
 
 
-def _numbered(chosen: str | None) -> tuple[int, int] | None:
+def _named(names: list[str], chosen: str | None, pair: Pair, file: str) -> Columns | None:
+    plain = [name.strip().strip('"').lower() for name in names]
+    if not chosen and (numbers := _by_language(plain, pair, file)):
+        return Columns(numbers, False)
+    for first, second in [[name.strip().lower() for name in chosen.split(",")]] if chosen else _USUAL:
+        if first in plain and second in plain:
+            return Columns((plain.index(first), plain.index(second)), not chosen)
+    return None
+
+
+def _numbered(chosen: str | None) -> Columns | None:
     first, _, second = (part.strip() for part in (chosen or "").partition(","))
     if not (first.isdecimal() and second.isdecimal()):
         return None
     if int(first) < 1 or int(second) < 1 or int(first) == int(second):
         raise InputError(f"columns {chosen}: give two different columns, counted from 1")
-    return int(first) - 1, int(second) - 1
+    return Columns((int(first) - 1, int(second) - 1), False)
 
 
-def choose_columns(names: list[str], chosen: str | None, pair: Pair, file: str) -> tuple[str, str]:
-    numbers = _numbered(chosen) or _named(names, chosen, pair)
-    if not numbers or max(numbers) >= len(names):
+def choose_columns(names: list[str], chosen: str | None, pair: Pair, file: str) -> Columns:
+    columns = _numbered(chosen) or _named(names, chosen, pair, file)
+    if not columns or max(columns.numbers) >= len(names):
         raise InputError(f"{file} has the columns {', '.join(names[:12])}: choose the two of {pair} with --columns")
-    return names[numbers[0]], names[numbers[1]]
+    return columns
 
 
-def header_columns(head: list[list[str]], chosen: str | None, pair: Pair, file: str) -> tuple[int, tuple[int, int]]:
-    """From a TSV file's first lines: how many are titles and header, and the pair's columns."""
-    numbers = _numbered(chosen)
-    widths = [max((n for n, field in enumerate(fields, 1) if field.strip()), default=0) for fields in head]
-    for line, fields in enumerate(head):
-        if named := _named(fields, None if numbers else chosen, pair):
-            return line + 1, numbers or named
-        if widths[line] > 1:
+class Layout(NamedTuple):
+    skipped: int  # records of titles and header
+    columns: Columns
+    width: int  # a row with more fields has a separator in its text, and nobody can tell where the pair divides
+
+
+def layout_of(head: list[Record], chosen: str | None, pair: Pair, file: str) -> Layout:
+    """From the first records of a table whose header, if it has one, is not marked as such."""
+    numbered, width = _numbered(chosen), commonest_width([record.width for record in head])
+    for number, record in enumerate(head[:_MOST_TITLE_LINES]):
+        if _is_header(record, pair) and numbered:
+            return Layout(number + 1, numbered, max(record.width, width))
+        if not numbered and (named := _named(record.fields, chosen, pair, file)):
+            return Layout(number + 1, named, max(record.width, width if width == len(record.fields) else 0))
+        if record.width > 1:
             break
-    if chosen and not numbers:
+    if chosen and not numbered:
         raise InputError(f"{file} has no header with the columns {chosen}")
-    filled = sorted(width for width in widths if width > 1)
-    if not numbers and filled and filled[len(filled) // 2] > 2:
-        raise InputError(
-            f"{file} has {filled[len(filled) // 2]} columns: choose the two of {pair} with --columns, such as 3,4"
+    if not numbered and width > 2:
+        raise InputError(f"{file} has {width} columns: choose the two of {pair} with --columns, such as 3,4")
+    if numbered:
+        return Layout(
+            0, numbered, max(commonest_width([len(record.fields) for record in head]), max(numbered.numbers) + 1)
         )
-    return 0, numbers or (0, 1)
+    return Layout(0, Columns((0, 1), True), 2)
 
 
-def is_all_quoted(head: list[list[str]]) -> bool:
-    """Whether a spreadsheet has put quotes around every field of a TSV file's first lines."""
-    fields = [field.strip() for line in head for field in line if field.strip()]
-    return len(fields) >= 8 and all(re.fullmatch(_QUOTED, field) for field in fields)
-
-
-def unquoted(fields: pa.Array, all_quoted: bool) -> pa.Array:
-    """TSV has no quoting, but spreadsheets write `"He said ""no""."`, which no one means as text."""
-    wrapped = pc.starts_with(fields, '"')
-    if not wrapped.true_count:
-        return fields
-    trimmed = pc.ascii_trim_whitespace(fields)
-    wrapped = pc.match_substring_regex(trimmed, f"^{_QUOTED}$" if all_quoted else '^"[^"]*""(?:[^"]|"")*"$')
-    return pc.if_else(wrapped, pc.replace_substring(pc.utf8_slice_codeunits(trimmed, 1, -1), '""', '"'), fields)
+def _is_header(record: Record, pair: Pair) -> bool:
+    try:
+        return bool(_named(record.fields, None, pair, ""))
+    except InputError:  # it names several variants
+        return True

@@ -14,10 +14,12 @@ import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import numbers_of
 from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.delimited import NOT_UTF8
 from paracrawl_builder.files.lines import MAX_LINE, Lines, read_lines
 from paracrawl_builder.files.source import Source, stem_and_suffix
-from paracrawl_builder.names import DOCUMENT, language_code
-from paracrawl_builder.sources.bitext.reading import NOT_UTF8, Reading, Sides, is_filled
+from paracrawl_builder.languages import language_code
+from paracrawl_builder.names import DOCUMENT
+from paracrawl_builder.sources.bitext.reading import Reading, Sides, is_filled
 
 _NO_LINES, _MARKER = pa.array([], pa.string()), pa.array([DOCUMENT])
 
@@ -35,7 +37,7 @@ class _Member(Source):
 
 
 def read_zip(reading: Reading) -> Iterator[Sides]:
-    archive, languages = reading.file, reading.pair.languages
+    archive = reading.file
     try:
         with archive.open_raw() as raw:
             names = [name for name in zipfile.ZipFile(raw).namelist() if not name.startswith("__MACOSX")]
@@ -46,7 +48,10 @@ def read_zip(reading: Reading) -> Iterator[Sides]:
         stem, suffix = stem_and_suffix(name)
         member = _Member(f"{archive.location}/{name}", os.path.basename(name), 0, "", archive=archive, member=name)
         by_stem[stem][language_code(suffix)] = member
-    pairs = [[sides[each] for each in languages] for sides in by_stem.values() if set(languages) <= sides.keys()]
+    pairs = []
+    for members in by_stem.values():
+        if chosen := reading.pair.sides_among(list(members), archive.location):
+            pairs.append([list(members.values())[number] for number in chosen])
     if not pairs:
         raise InputError(f"{archive.location} holds no Moses files of {reading.pair}. It has {', '.join(names[:6])}")
     for files in pairs:

@@ -8,14 +8,23 @@ import pyarrow as pa
 from paracrawl_builder.core.arrays import lengths_of
 from paracrawl_builder.engine import KEPT, Tally
 from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.delimited import BAD_QUOTES, LONG_LINE, NOT_UTF8
 from paracrawl_builder.names import SIDES
 from paracrawl_builder.sources.bitext.moses import read_moses, read_zip
-from paracrawl_builder.sources.bitext.reading import BAD_RECORD, FEW_COLUMNS, LONG_LINE, NOT_UTF8, Reading, Sides
-from paracrawl_builder.sources.bitext.tables import read_json_lines, read_parquet, read_tsv
+from paracrawl_builder.sources.bitext.reading import BAD_RECORD, FEW_COLUMNS, MANY_COLUMNS, Reading, Sides
+from paracrawl_builder.sources.bitext.tables import read_delimited, read_json_records, read_parquet
 from paracrawl_builder.sources.tmx.chunks import read_tmx
-from paracrawl_builder.sources.tmx.units import DAMAGE, LANGUAGES, LONG_SEGMENT, MAX_SEGMENT, UNITS, UnitParser
+from paracrawl_builder.sources.tmx.units import (
+    DAMAGE,
+    LANGUAGES,
+    LONG_SEGMENT,
+    MAX_SEGMENT,
+    UNITS,
+    UnitParser,
+    check_languages,
+)
 
-BITEXT_DAMAGE = (NOT_UTF8, LONG_LINE, FEW_COLUMNS, BAD_RECORD, *DAMAGE)
+BITEXT_DAMAGE = (NOT_UTF8, LONG_LINE, BAD_QUOTES, FEW_COLUMNS, MANY_COLUMNS, BAD_RECORD, *DAMAGE)
 
 
 def read_pairs(reading: Reading) -> Iterator[pa.RecordBatch]:
@@ -31,7 +40,7 @@ def _read_tmx(reading: Reading) -> Iterator[Sides]:
     own = Tally()
     for batch in UnitParser(envelope, reading.pair, reading.file.label, own).batches(chunks):
         yield batch["source"], batch["target"]
-    if own[UNITS].total() and not set(reading.pair.languages) <= own[LANGUAGES].keys():
+    if own[UNITS].total() and not check_languages(own, reading.pair, reading.file.location):
         present = ", ".join(sorted(own[LANGUAGES]))
         raise InputError(f"{reading.file.location} is not {reading.pair}. Its languages: {present}")
     reading.tally.places += own.places
@@ -41,9 +50,9 @@ def _read_tmx(reading: Reading) -> Iterator[Sides]:
 
 _READERS: dict[str, Callable[[Reading], Iterator[Sides]]] = {
     "tmx": _read_tmx,
-    "tsv": read_tsv,
+    "tsv": read_delimited,
     "parquet": read_parquet,
-    "jsonl": read_json_lines,
+    "jsonl": read_json_records,
     "moses": read_moses,
     "zip": read_zip,
 }

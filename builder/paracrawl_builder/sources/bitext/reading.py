@@ -14,7 +14,7 @@ from paracrawl_builder.names import Pair
 from paracrawl_builder.sources.bitext.inputs import Input
 
 INPUT = "source"  # the ledger, with the input's name
-NOT_UTF8, LONG_LINE, FEW_COLUMNS, BAD_RECORD = "not UTF-8", "line too long", "too few columns", "no record of a pair"
+FEW_COLUMNS, MANY_COLUMNS, BAD_RECORD = "too few columns", "too many columns", "no record of a pair"
 
 Sides = Sequence[pa.Array]  # some source sentences, and their targets
 

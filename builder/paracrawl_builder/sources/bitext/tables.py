@@ -1,5 +1,6 @@
-"""TSV, Parquet and JSON Lines."""
+"""TSV, CSV, Parquet and JSON."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -9,113 +10,165 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paracrawl_builder.core.arrays import lengths_of, numbers_of
+from paracrawl_builder.core.arrays import numbers_of
+from paracrawl_builder.engine import Tally
 from paracrawl_builder.errors import DamagedFile, InputError
+from paracrawl_builder.files.delimited import HEAD_LINES, LONG_LINE, Delimited, Record
 from paracrawl_builder.files.lines import read_lines
 from paracrawl_builder.files.parquet import ShardFile
-from paracrawl_builder.names import language_code
-from paracrawl_builder.sources.bitext.columns import HEAD_LINES, choose_columns, header_columns, is_all_quoted, unquoted
-from paracrawl_builder.sources.bitext.reading import (
-    BAD_RECORD,
-    FEW_COLUMNS,
-    LONG_LINE,
-    NOT_UTF8,
-    Reading,
-    Sides,
-    is_filled,
-)
+from paracrawl_builder.files.source import Source
+from paracrawl_builder.languages import language_named, side_of
+from paracrawl_builder.names import SIDES
+from paracrawl_builder.sources.bitext.columns import Layout, choose_columns, layout_of
+from paracrawl_builder.sources.bitext.orientation import oriented
+from paracrawl_builder.sources.bitext.reading import BAD_RECORD, FEW_COLUMNS, MANY_COLUMNS, Reading, Sides
+from paracrawl_builder.sources.tmx.units import LANGUAGES, check_languages
 
 _ALIA_SENTENCES, _ALIA_LANGUAGES = ("l1_sentence", "l2_sentence"), ("l1", "l2")
 
 
-def read_tsv(reading: Reading) -> Iterator[Sides]:
-    blocks = read_lines(reading.file)
-    first_blocks = list(islice(blocks, 2))  # the first may be a single line
-    first_lines = islice((line for lines in first_blocks for line in lines.split()), HEAD_LINES)
-    head = [line.decode(errors="replace").split("\t") for line in first_lines]
-    skipped, chosen = header_columns(head, reading.input.columns, reading.pair, reading.file.location)
-    all_quoted = is_all_quoted(head)
-    for lines in chain(first_blocks, blocks):
-        texts, numbers = lines.strings(), lines.first + np.arange(len(lines))
-        fields = pc.split_pattern(texts, "\t", max_splits=max(chosen) + 1)
-        counts, first_field, usable = lengths_of(fields), fields.offsets.to_numpy()[:-1], is_filled(texts)
-        reading.skip("header or title", (usable & (numbers < skipped)).sum())
-        usable &= numbers >= skipped
-        has_third = np.zeros(len(lines), bool)
-        if not reading.input.columns and not skipped:
-            # Then a third column means a tab in the text, and nobody can tell where the pair divides.
-            has_third[counts > 2] = is_filled(fields.values.take(first_field[counts > 2] + 2))
-        if lines.too_long:
-            reading.lose(LONG_LINE, [lines.first])
-        for reason, faulty in {
-            NOT_UTF8: counts == 0,
-            FEW_COLUMNS: counts <= max(chosen),
-            BAD_RECORD: has_third,
-        }.items():
-            reading.lose(reason, numbers[usable & faulty])
-            usable &= ~faulty
-        yield [unquoted(fields.values.take(first_field[usable] + column), all_quoted) for column in chosen]
+_AT_ONCE = 2048  # records
+MAX_JSON_ARRAY = 256 << 20  # bytes; it is held in memory
+
+
+def read_delimited(reading: Reading) -> Iterator[Sides]:
+    if not (table := Delimited.of(reading.file)):
+        raise InputError(
+            f"{reading.file.location} has no tabs, and no commas or semicolons between columns. If it is one side "
+            "of a Moses pair, end both files' names with their languages."
+        )
+    records = table.records()
+    head = list(islice(records, HEAD_LINES))
+    layout = layout_of(head, reading.input.columns, reading.pair, reading.file.location)
+    reading.skip("header or title", layout.skipped)
+    batches = _delimited_sides(chain(head[layout.skipped :], records), layout, reading)
+    return oriented(batches, reading) if layout.columns.are_assumed else batches
+
+
+def _delimited_sides(records: Iterator[Record], layout: Layout, reading: Reading) -> Iterator[Sides]:
+    numbers, fewest = layout.columns.numbers, max(layout.columns.numbers) + 1
+    while some := list(islice(records, _AT_ONCE)):
+        rows = []
+        for record in some:
+            if len(record.fields) < fewest:
+                reading.lose(record.fault or FEW_COLUMNS, [record.line])
+            elif len(record.fields) > layout.width and record.width > layout.width:
+                reading.lose(MANY_COLUMNS, [record.line])
+            else:
+                rows.append(record.fields)
+        yield [pa.array([row[number] for row in rows], pa.string()) for number in numbers]
 
 
 def read_parquet(reading: Reading) -> Iterator[Sides]:
     try:
         with reading.file.open_raw() as raw:
-            for batch in ShardFile(raw, reading.file.location).batches():
-                yield _sides_of(pa.Table.from_batches([batch]).flatten(), reading)
+            batches = ShardFile(raw, reading.file.location).batches()
+            tables = (pa.Table.from_batches([batch]).flatten() for batch in batches)
+            if (first := next(tables, None)) is not None:
+                yield from _table_sides(chain([first], tables), *_chosen(first.column_names, reading), reading)
     except DamagedFile as error:
         raise InputError(f"{error.path} is a damaged or cut-off Parquet file ({error.cause})") from error
 
 
-def read_json_lines(reading: Reading) -> Iterator[Sides]:
-    names: list[str] = []
-    for lines in read_lines(reading.file):
+def read_json_records(reading: Reading) -> Iterator[Sides]:
+    records = _json_records(reading)
+    head = list(islice(records, HEAD_LINES))
+    if present := list(dict.fromkeys(name for _, record in head for name in record)):
+        names, are_assumed = _chosen(present, reading)
+        return _table_sides(_json_tables(chain(head, records), names, reading), names, are_assumed, reading)
+    reading.lose(BAD_RECORD, (line for line, _ in chain(head, records)))
+    return iter(())
+
+
+def _json_records(reading: Reading) -> Iterator[tuple[int, dict[str, Any]]]:
+    """With their lines, or their numbers in an array."""
+    file = reading.file
+    if re.match(rb"\s*\[\s*[{\]]", next(file.utf8_blocks())):
+        yield from enumerate(map(_flattened, _json_array(file)))
+        return
+    for lines in read_lines(file):
         if lines.too_long:
             reading.lose(LONG_LINE, [lines.first])
-        records = []
         for number, line in enumerate(lines.split(), lines.first):
-            record = _record(line)
-            if record and not names:
-                pair_names = choose_columns(list(record), reading.input.columns, reading.pair, reading.file.location)
-                names = [*pair_names, *(name for name in _ALIA_LANGUAGES if name in record)]
-            if record and all(isinstance(record.get(name), str) for name in names):
-                records.append(record)
-            elif line.strip():
-                reading.lose(BAD_RECORD, [number])
-        if records:
-            table = pa.table({name: [record[name] for record in records] for name in names})
-            yield _sides_of(table, reading, (names[0], names[1]))
+            if line.strip():
+                try:
+                    yield number, _flattened(orjson.loads(line))
+                except orjson.JSONDecodeError:
+                    yield number, {}
 
 
-def _record(line: bytes) -> dict[str, Any]:
-    """With one level of nesting flattened, as in `{"translation": {"en": ...}}`. Empty if it is none."""
+def _json_array(file: Source) -> list[Any]:
+    content = bytearray()
+    for block in file.utf8_blocks():
+        content += block
+        if len(content) > MAX_JSON_ARRAY:
+            raise InputError(
+                f"{file.location} is a JSON array of over {MAX_JSON_ARRAY >> 20} MiB. Save it as JSON Lines."
+            )
     try:
-        record = orjson.loads(line)
-    except orjson.JSONDecodeError:
-        return {}
+        return orjson.loads(content)
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"{file.location} is cut off or not JSON: {error}") from error
+
+
+def _flattened(record: Any) -> dict[str, Any]:
+    """By one level, as for `{"translation": {"en": ...}}`. Empty if it is no record."""
     if not isinstance(record, dict):
         return {}
     nested = {name: value for name, value in record.items() if isinstance(value, dict)}
     return record | {f"{name}.{key}": value for name, inner in nested.items() for key, value in inner.items()}
 
 
-def _sides_of(table: pa.Table, reading: Reading, names: tuple[str, str] | None = None) -> Sides:
+def _json_tables(
+    records: Iterator[tuple[int, dict[str, Any]]], names: list[str], reading: Reading
+) -> Iterator[pa.Table]:
+    """A side that is null or left out is empty, as in Parquet."""
+    while some := list(islice(records, _AT_ONCE)):
+        rows = []
+        for line, record in some:
+            if record.keys() & names and all(isinstance(record.get(name), str | None) for name in names):
+                rows.append(record)
+            else:
+                reading.lose(BAD_RECORD, [line])
+        yield pa.table({name: pa.array([row.get(name) for row in rows], pa.string()) for name in names})
+
+
+def _chosen(present: list[str], reading: Reading) -> tuple[list[str], bool]:
+    """The pair's two columns, then ALIA's two of languages if there are those; and whether their order is assumed."""
+    columns = choose_columns(present, reading.input.columns, reading.pair, reading.file.location)
+    names = [present[number] for number in columns.numbers]
+    if columns.are_assumed and tuple(names) == _ALIA_SENTENCES and set(_ALIA_LANGUAGES) <= set(present):
+        return [*names, *_ALIA_LANGUAGES], False
+    return names, columns.are_assumed
+
+
+def _table_sides(tables: Iterator[pa.Table], names: list[str], are_assumed: bool, reading: Reading) -> Iterator[Sides]:
+    seen = Tally()
+    batches = (_sides_of(table, names, reading, seen) for table in tables)
+    yield from oriented(batches, reading) if are_assumed else batches
+    check_languages(seen, reading.pair, reading.file.location)
+
+
+def _sides_of(table: pa.Table, names: list[str], reading: Reading, seen: Tally) -> Sides:
     def column(name: str) -> pa.Array:
         try:
             return table[name].cast(pa.string()).fill_null("").combine_chunks()
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
             raise InputError(f"{reading.file.location}: the column {name} is {table[name].type}, not text") from error
 
-    def is_in(language: str, name: str) -> np.ndarray:
+    def side_numbers(name: str) -> np.ndarray:
+        """-1 for another language."""
         tags = column(name).dictionary_encode()
-        fits = [language_code(tag) == language for tag in tags.dictionary.to_pylist()]
-        return np.array(fits, bool)[numbers_of(tags.indices)]
+        codes = [language_named(tag) or "unknown" for tag in tags.dictionary.to_pylist()]
+        seen.count_each(LANGUAGES, codes, numbers_of(tags.indices))
+        sides = [side_of(code, reading.pair.languages) for code in codes]
+        return np.array([-1 if side is None else side for side in sides], np.int8)[numbers_of(tags.indices)]
 
-    names = names or choose_columns(table.column_names, reading.input.columns, reading.pair, reading.file.location)
-    first, second = map(column, names)
-    if reading.input.columns or names != _ALIA_SENTENCES or not set(_ALIA_LANGUAGES) <= set(table.column_names):
+    first, second = map(column, names[:2])
+    if len(names) == len(SIDES):
         return first, second
-    source, target = reading.pair.languages
-    straight, crossed = is_in(source, "l1") & is_in(target, "l2"), is_in(target, "l1") & is_in(source, "l2")
+    of_first, of_second = map(side_numbers, _ALIA_LANGUAGES)
+    straight, crossed = (of_first == 0) & (of_second == 1), (of_first == 1) & (of_second == 0)
     reading.skip("another language pair", (~straight & ~crossed).sum())
     sides = pc.if_else(straight, first, second), pc.if_else(straight, second, first)
     return [side.filter(straight | crossed) for side in sides]

@@ -5,22 +5,33 @@ from collections.abc import Sequence
 
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.source import Source, children_of, is_remote, stem_and_suffix
-from paracrawl_builder.names import language_code
+from paracrawl_builder.languages import base_code, language_code, refuse_mixing, variants_among
 from paracrawl_builder.sources.crawl.format import CrawlFile
 from paracrawl_builder.sources.crawl.registry import CRAWL_FORMATS
 
 _MAX_DEPTH = 6  # of shard folders; a link may lead in a circle
-_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}([-_]([A-Z][a-z]{3}|[A-Z]{2}))?")  # not `eng.old` or `eng-backup`
+_LANGUAGE_TAG = re.compile(r"(?i)[a-z]{2,3}([-_][a-z]{4})?([-_]([a-z]{2}|\d{3}))?")  # not `eng.old` or `eng-backup`
 
 
-def find_crawl(roots: Sequence[str], chosen: Sequence[str], language: str) -> list[CrawlFile]:
+def find_crawl(roots: Sequence[str], chosen: Sequence[str], language: str, other: str) -> list[CrawlFile]:
     """Of the chosen collections, or of all. In the order of their labels, so that it is the same on every machine."""
     collections = [each for root in roots for each in _collections(root, chosen, language)]
     if missing := set(chosen) - {name for name, _ in collections}:
         present = ", ".join(sorted(name for name, _ in collections)) or "none"
         raise InputError(f"The crawl has no collection {', '.join(sorted(missing))}. Its collections: {present}")
     wanted = [(name, folder) for name, folder in collections if name in chosen or not chosen]
-    files = {file.key: file for name, folder in wanted for file in _language_files(name, folder, language)}
+    files: dict[str, CrawlFile] = {}
+    variants = set()
+    for name, folder in wanted:
+        children = children_of(folder) or dict.fromkeys([language, base_code(language)] * is_remote(folder), True)
+        own = variants_among(language, map(_language_of, children), other)
+        for child, is_folder in children.items():
+            if _language_of(child) in own and (found := _files_below(name, folder, name, {child: is_folder})):
+                files |= {file.key: file for file in found}
+                variants.add(_language_of(child) or language)
+    # A folder that states no script may hold any, and only the pages that units name are taken from it.
+    stated = [each for each in sorted(variants) if each != base_code(language)]
+    refuse_mixing(language, stated, "The crawl")
     return sorted(files.values(), key=lambda file: file.texts.label)
 
 
@@ -31,7 +42,7 @@ def _collections(root: str, chosen: Sequence[str], language: str) -> list[tuple[
         if not chosen:
             raise InputError(f"{root} cannot be listed, or is empty. Name its collections with --collections.")
         return [(name, f"{root}/{name}") for name in chosen]
-    if any(_language_of(name) == language for name in children):
+    if variants_among(language, map(_language_of, children)):
         return [(root.rpartition("/")[2], root)]
     return [(name, f"{root}/{name}") for name, is_folder in children.items() if is_folder]
 
@@ -41,12 +52,6 @@ def _language_of(name: str) -> str | None:
     is_crawl_file = any(each.pattern.fullmatch(name) for each in CRAWL_FORMATS)
     tag = stem_and_suffix(name)[0] if is_crawl_file else name
     return language_code(tag) if _LANGUAGE_TAG.fullmatch(tag) else None
-
-
-def _language_files(collection: str, folder: str, language: str) -> list[CrawlFile]:
-    children = children_of(folder) or ({language: True} if is_remote(folder) else {})
-    own = {name: is_folder for name, is_folder in children.items() if _language_of(name) == language}
-    return _files_below(collection, folder, collection, own)
 
 
 def _files_below(collection: str, folder: str, label: str, children: dict[str, bool]) -> list[CrawlFile]:

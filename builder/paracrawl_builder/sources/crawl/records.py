@@ -1,6 +1,7 @@
 """What one line of a crawl file says: plain or base64 text, or a JSON record of warc2text or HPLT."""
 
 import binascii
+import re
 
 import orjson
 import pyarrow as pa
@@ -12,6 +13,7 @@ from paracrawl_builder.sources.crawl.format import Page
 
 MAX_PAGE = 64_000_000  # bytes
 MAX_PAGE_LINE = MAX_PAGE * 4 // 3 + 1000
+_LAST_NUMBER, _NUMBER_SIZE, _FILLED_LINE = re.compile(rb"\t(\d+):(\d+)\s*\Z"), 24, re.compile(rb"(\S)[^\n]*")
 BAD_BASE64, BAD_JSON, LONG_PAGE = "not base64", "no JSON record with a text", "page too large"
 
 
@@ -38,7 +40,15 @@ def page_in(lines: Lines, number: int) -> Page:
         page, damage = decoded_page(line), BAD_BASE64
     if lines.too_long or len(page or b"") > MAX_PAGE:
         page, damage = None, LONG_PAGE
-    return Page(number, None, damage) if page is None else Page(number, page)
+    return Page(number, None, damage) if page is None else Page(number, _without_paragraph_numbers(page))
+
+
+def _without_paragraph_numbers(page: bytes) -> bytes:
+    """warc2text can end every line with a tab and `N:TOTAL`. A page that has such text in some lines keeps it."""
+    if not (last := _LAST_NUMBER.search(page[-_NUMBER_SIZE:])) or int(last[1]) > int(last[2]):
+        return page
+    plain, count = re.subn(rb"(?m)\t\d+:%b\r?$" % last[2], b"", page)
+    return plain if count == len(_FILLED_LINE.findall(page)) else page
 
 
 def decoded_page(line: bytes | memoryview) -> bytes | None:

@@ -5,26 +5,32 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from paracrawl_builder.core.text.running_context import preceding
 from paracrawl_builder.errors import InputError, OptionError
+from paracrawl_builder.files.delimited import HEAD_LINES, Delimited
 from paracrawl_builder.files.lines import text_lines
-from paracrawl_builder.files.source import Source, stem_and_suffix
-from paracrawl_builder.names import SIDES, Pair, language_code, short_code
-from paracrawl_builder.sources.bitext.columns import HEAD_LINES, header_columns, is_all_quoted, unquoted
-from paracrawl_builder.sources.bitext.inputs import without_txt
-from paracrawl_builder.sources.testsets.formats import TEXT_READERS, Text, contrastive_examples, format_of
+from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Source
+from paracrawl_builder.languages import language_code, language_named, short_code
+from paracrawl_builder.names import SIDES, Pair
+from paracrawl_builder.sources.bitext.columns import layout_of
+from paracrawl_builder.sources.bitext.inputs import language_suffix
+from paracrawl_builder.sources.testsets.formats import (
+    TEXT_READERS,
+    Text,
+    contrastive_examples,
+    format_of,
+    whole_records,
+)
 
 
 @dataclass
 class TestRows:
     columns: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
-    untranslated: int = 0  # segments of documents that have no reference
+    untranslated: int = 0  # segments that have no reference
 
 
 def read_testset(sources: list[Source], pair: Pair, window: int, documents: Path | None) -> TestRows:
@@ -44,35 +50,44 @@ def read_testset(sources: list[Source], pair: Pair, window: int, documents: Path
             sides = by_id[None if kind in ("sgml", "marked") else source.location, text.id]
             if kind == "sgml" and text.is_source and _language(text, source, pair) in sides:
                 raise InputError(f"{source.location}: the document {text.id} occurs twice")
-            sides.setdefault(_language(text, source, pair), text)
+            # Of several references, the first is taken unless a later one has more of the segments.
+            language = _language(text, source, pair)
+            sides[language] = max(sides.get(language, text), text, key=lambda each: each.filled)
+    present = list({language: None for sides in by_id.values() for language in sides})
+    languages = [present[number] for number in pair.sides_among(present, sources[0].location) or ()]
     for sides in by_id.values():
-        both = [sides[language] for language in pair.languages if language in sides]
-        if len(both) < 2:
+        both = [sides[language] for language in languages if language in sides]
+        if len(both) < len(SIDES):
             rows.untranslated += sum(len(text.segments) for text in both)
-        elif both[0].segments.keys() != both[1].segments.keys():
-            odd = sorted(both[0].segments.keys() ^ both[1].segments.keys())[0]
-            raise InputError(f"Segment {odd} of the document {both[0].id} is there in only one language")
         else:
-            for side, text in zip(SIDES, both, strict=True):
-                sentences = [text.segments[number] for number in both[0].segments]
-                starts_paragraph = [number in text.paragraph_starts for number in both[0].segments]
-                rows.columns[side] += sentences
-                rows.columns[f"{side}_context"] += preceding(sentences, starts_paragraph, window)
+            _add_document(rows, both, pair, window)
     if not rows.columns["source"]:
-        present = ", ".join(sorted({str(language) for sides in by_id.values() for language in sides})) or "none"
+        found = ", ".join(sorted(map(str, present))) or "none"
         raise InputError(
-            f"No document is there in both languages of {pair} (found: {present}). SGML and <d> files come in twos."
+            f"No document is there in both languages of {pair} (found: {found}). SGML and <d> files come in twos."
         )
     return rows
+
+
+def _add_document(rows: TestRows, both: list[Text], pair: Pair, window: int) -> None:
+    numbers = both[0].segments.keys()
+    for odd in sorted(numbers ^ both[1].segments.keys()):
+        raise InputError(f"Segment {odd} of the document {both[0].id} is there in only one language")
+    is_translated = [all(text.segments[number] for text in both) for number in numbers]
+    rows.untranslated += is_translated.count(False)
+    for side, text, language in zip(SIDES, both, pair.languages, strict=True):
+        sentences = [text.segments[number] for number in numbers]
+        contexts = preceding(sentences, [number in text.paragraph_starts for number in numbers], window, language)
+        rows.columns[side] += compress(sentences, is_translated)
+        rows.columns[f"{side}_context"] += compress(contexts, is_translated)
 
 
 def _language(text: Text, source: Source, pair: Pair) -> str | None:
     """WMT's source sets say `any`, and then the file's name tells, as in newstest2014-deen-src.en.sgm."""
     if text.language and text.language.lower() != "any":
-        return language_code(text.language)
-    stem, suffix = stem_and_suffix(source.label)
-    suffix = suffix if language_code(suffix) in pair.languages else without_txt(stem)[1]
-    named = language_code(suffix) if len(suffix) == 2 or language_code(suffix) in pair.languages else None
+        return language_named(text.language)
+    other = re.search(r"[._-]([a-z]{2})(\.(txt|sgml?|xml))?" + COMPRESSION_SUFFIX + "$", source.label)
+    named = language_suffix(source.label, pair)[1] or (language_code(other[1]) if other else None)
     if not named and text.language is None and not text.is_source:
         raise InputError(f"{source.location} does not say its language: end its name with it, as in dev.{pair.target}")
     return named or pair.languages[not text.is_source]
@@ -80,23 +95,28 @@ def _language(text: Text, source: Source, pair: Pair) -> str | None:
 
 def _tsv_texts(source: Source, pair: Pair) -> Iterator[Text]:
     """Document id, source, target. A header may name the languages' columns; the id is then the first other one."""
-    lines = [line.split("\t") for line in text_lines(source)]
-    head = lines[:HEAD_LINES]
-    skipped, columns = header_columns(head, "2,3", pair, source.location)
+    if not (table := Delimited.of(source)):
+        raise InputError(
+            f"{source.location} is no table of document id, source and target: no tab, comma or semicolon separates "
+            "columns in it. Nor is it XML, SGML or a file of <d> documents."
+        )
+    records = whole_records(table)
+    skipped, (columns, _), _ = layout_of(records[:HEAD_LINES], "2,3", pair, source.location)
+    width = len(SIDES) + 1
     if skipped:
-        columns = header_columns(head, None, pair, source.location)[1]
+        _, (columns, _), width = layout_of(records[:HEAD_LINES], None, pair, source.location)
     id_column = min({0, 1, 2} - set(columns))
     texts: list[Text] = []
-    all_quoted, last = is_all_quoted(head), None
-    for number, line in enumerate(lines[skipped:], skipped + 1):
-        fields = [each.strip() for each in unquoted(pa.array(line, pa.string()), all_quoted).to_pylist()]
+    last = None
+    for record in records[skipped:]:
+        number, fields = record.line + 1, [each.strip() for each in record.fields]
         is_title = not texts and sum(map(bool, fields)) == 1
-        if is_title or not any(fields):
+        if is_title:
             continue
         is_whole = len(fields) > max(*columns, id_column) and all(fields[column] for column in columns)
-        if not is_whole or (not skipped and any(fields[3:])):
+        if not is_whole or record.width > width:
             raise InputError(
-                f"{source.location}, line {number:,}: expected a document id and two sentences, with tabs between"
+                f"{source.location}, line {number:,}: expected a document id and two sentences, in three columns"
             )
         # A document is a run of lines, so that rows keep the file's order.
         if (name := unicodedata.normalize("NFC", fields[id_column])) != last:
@@ -125,7 +145,7 @@ def _contrastive(sources: list[Source], pair: Pair, window: int, documents: Path
                 known[name] = dict(enumerate(_document(documents, name, language), 1))
             elif not documents and name and number is not None:
                 known[name][number] = sentence
-        columns[f"{side}_context"] = [_context(known[name], number or 0, window) for name, number in places]
+        columns[f"{side}_context"] = [_context(known[name], number or 0, window, language) for name, number in places]
     return columns
 
 
@@ -133,18 +153,19 @@ def _whole_number(value: Any) -> int | None:
     return int(float(value)) if re.fullmatch(r"-?\d{1,9}(\.0)?", str(value)) else None
 
 
-def _context(segments: dict[int, str], number: int, window: int) -> str:
+def _context(segments: dict[int, str], number: int, window: int, language: str) -> str:
     first = number
     while first - 1 in segments and number - first < window:
         first -= 1
     sentences = [*(segments[each] for each in range(first, number)), ""]
-    return preceding(sentences, [False] * len(sentences), window)[-1]
+    return preceding(sentences, [False] * len(sentences), window, language)[-1]
 
 
 def _document(folder: Path, name: str, language: str) -> Iterator[str]:
-    """One segment a line, in a file named by the document id and the language."""
-    for stem, code in product((name, name.rpartition(".")[0] or name), (short_code(language), language)):
-        path = Path(f"{stem}.{code}")
+    """One segment a line, in a file named by the document id and the language. ContraPro has a folder for each year."""
+    year, stems = name.partition("_")[0], (name, name.rpartition(".")[0] or name)
+    for place, stem, code in product(("", year, f"documents/{year}"), stems, (short_code(language), language)):
+        path = Path(place, f"{stem}.{code}")
         # The id comes from the data, and must not lead out of the folder.
         if not path.is_absolute() and ".." not in path.parts and (folder / path).is_file():
             return text_lines(Source.at(folder / path))

@@ -9,6 +9,7 @@ from typing import Any
 
 from paracrawl_builder.core.text.tokens import unescaped
 from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.delimited import NOT_UTF8, Delimited, Record
 from paracrawl_builder.files.lines import text_lines
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.files.xml import local_name, records, text_of
@@ -29,6 +30,10 @@ class Text:
     segments: dict[str, str] = field(default_factory=dict)  # by id
     paragraph_starts: set[str] = field(default_factory=set)
     is_source: bool = False
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.segments.values()))
 
     def add(self, source: Source, number: str | None, text: str, starts_paragraph: bool) -> None:
         number = number or str(len(self.segments) + 1)
@@ -103,6 +108,15 @@ def marked_texts(source: Source) -> Iterator[Text]:
         if line.strip() != DOCUMENT:
             texts[-1].add(source, None, line, starts_paragraph=False)
     return iter(texts)
+
+
+def whole_records(table: Delimited) -> list[Record]:
+    """A test set may lose nothing, so any damage is an error."""
+    records = list(table.records())
+    for record in (record for record in records if record.fault):
+        cure = ". Save the file as UTF-8" if record.fault == NOT_UTF8 else ""
+        raise InputError(f"{table.source.location}, line {record.line + 1:,} cannot be read: {record.fault}{cure}.")
+    return records
 
 
 TEXT_READERS = {"xml": xml_texts, "sgml": sgml_texts, "marked": marked_texts}

@@ -1,9 +1,7 @@
 """Every text of a test set, in any language and in any of its forms, for keeping it out of training rows."""
 
-import csv
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -13,17 +11,16 @@ import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import is_list
 from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.delimited import Delimited
 from paracrawl_builder.files.lines import text_lines
 from paracrawl_builder.files.parquet import ShardFile
 from paracrawl_builder.files.source import Source, stem_and_suffix
-from paracrawl_builder.sources.bitext.columns import HEAD_LINES, is_all_quoted, unquoted
-from paracrawl_builder.sources.testsets.formats import TEXT_READERS, contrastive_examples, format_of
+from paracrawl_builder.sources.testsets.formats import TEXT_READERS, contrastive_examples, format_of, whole_records
 
 _HAS_SEVERAL_WORDS = re.compile(
     r"[^\W\d_]\S*\s+\S*[^\W\d_]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{2}"
 )
 _HAS_LETTER = re.compile(r"[^\W\d_]")
-_FEWEST_TELLING_ROWS = 3
 
 
 def segments_in(location: str) -> list[str]:
@@ -69,33 +66,9 @@ def _of_text(source: Source) -> Iterator[str]:
 
 
 def _rows(source: Source) -> list[list[str]]:
-    lines = [line for line in text_lines(source) if line.strip()]
-    fields = [line.split("\t") for line in lines]
-    if not all(len(row) > 1 for row in fields[-HEAD_LINES:]):
-        is_named_csv = stem_and_suffix(source.label)[1].lower() == "csv"
-        try:
-            table = max(
-                (list(csv.reader((line + "\n" for line in lines), delimiter=each)) for each in ";,"), key=_evenness
-            )
-            if is_named_csv or _is_plainly_csv(table):
-                return table
-        except csv.Error as error:
-            if is_named_csv:
-                raise InputError(f"{source.location} cannot be read as CSV: {error}") from error
-    all_quoted = is_all_quoted(fields[:HEAD_LINES])
-    return [unquoted(pa.array(row), all_quoted).to_pylist() for row in fields]
-
-
-def _is_plainly_csv(table: list[list[str]]) -> bool:
-    """Prose has a space after its commas, and not as many of them in every line."""
-    is_even = _evenness(table) == len(table) >= _FEWEST_TELLING_ROWS
-    return is_even and not any(field.startswith(" ") for row in table for field in row)
-
-
-def _evenness(table: list[list[str]]) -> int:
-    """How many rows have the commonest number of fields, if that is several."""
-    ((width, count),) = Counter(map(len, table)).most_common(1)
-    return count if width > 1 else 0
+    if table := Delimited.of(source):
+        return [record.fields for record in whole_records(table)]
+    return [[line] for line in text_lines(source) if line.strip()]
 
 
 def _text_columns(columns: list[list[str]]) -> list[list[str]]:

@@ -11,7 +11,7 @@ from paracrawl_builder.engine import KEPT, Tally
 from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.files.lines import listed_entries
 from paracrawl_builder.files.source import Progress, Source
-from paracrawl_builder.names import language_code
+from paracrawl_builder.languages import language_code, script_of
 from paracrawl_builder.sources.titles.reader import read_entries
 
 REDIRECTS = switch("include_redirects", "pair each side's redirects too")
@@ -99,7 +99,7 @@ def _script(tag: str) -> tuple[str, ...]:
     """How the Unicode names of the language's letters begin."""
     import langcodes
 
-    language = langcodes.Language.get(language_code(tag) or "en").maximize()
+    language = langcodes.Language.make(script=script_of(language_code(tag) or "eng"))
     return _SCRIPTS.get(language.script or "") or (language.script_name().upper().partition(" ")[0],)
 
 

@@ -9,7 +9,8 @@ from lxml import etree
 from paracrawl_builder.errors import InputError, OptionError
 from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Progress, Source, children_of
 from paracrawl_builder.files.xml import XML_LANG, local_name, records, text_of
-from paracrawl_builder.names import Pair, language_code
+from paracrawl_builder.languages import language_code
+from paracrawl_builder.names import Pair
 
 
 def _tag(element: etree._Element) -> str:
@@ -61,7 +62,7 @@ def find_titles(raw: str | None, pair: Pair) -> Source:
             others.append(str(error))
             continue
         others.append(f"{file.label} is {'-'.join(tags)}")
-        if set(map(language_code, tags)) == set(pair.languages):
+        if pair.sides_among(list(map(language_code, tags)), file.label):
             fitting.append(file)
     if len(fitting) != 1:
         count = "several titles files; name one with --raw" if fitting else "no titles file"

@@ -19,9 +19,14 @@ MAX_URLS = 5_000_000  # for one side
 _MOST_VARIANTS, _MOST_OTHER_PARTS = 1000, 100_000  # of a very long unit
 _PARTS_AT_ONCE = 8  # into which a chunk with an error is cut, to find the unit that has it
 
-# bpt, ept, it, ph and ut hold markup of the original file, not text.
-_TO_PLAIN = b"""
-<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
+# bpt, ept, it, ph and ut hold markup of the original file, not text. One that stands for a break leaves a space.
+_TO_PLAIN = rb"""
+<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform" xmlns:re="http://exslt.org/regular-expressions">
+  <variable name="code" select="'^(bpt|ept|it|ph|ut)$'"/>
+  <variable name="break-type" select="'^(x-)?(lb|pb|cb|br|tab|nbsp|(line|page|column|para)?-?break|(soft-?)?return)$'"/>
+  <variable name="break-code" select="concat(
+    '^\s+$|&lt;/?(\w+:)?(br|lb|cr|hr|p|div|li|tr|td|th|h[1-6]|tab|line-?break)[\s/>]',
+    '|&amp;(nbsp|#160|#x?0*(9|10|13|a|d|a0));|\\(n|r|t|par|line|tab|page)\b')"/>
   <output encoding="utf-8" omit-xml-declaration="yes"/>
   <template match="/"><apply-templates select="*/*[last()]/*[local-name() = 'tu']" mode="unit"/></template>
   <template match="*" mode="unit">
@@ -35,8 +40,17 @@ _TO_PLAIN = b"""
     <element name="tuv" namespace="">
       <attribute name="xml:lang"><value-of select="@xml:lang | @lang"/></attribute>
       <apply-templates select="*[local-name() = 'prop'][string()]" mode="prop"/>
-      <variable name="text"><apply-templates select="*[local-name() = 'seg'][1]"/></variable>
-      <if test="string($text)"><element name="seg" namespace=""><value-of select="$text"/></element></if>
+      <variable name="seg" select="*[local-name() = 'seg'][1]"/>
+      <variable name="text"><apply-templates select="$seg"/></variable>
+      <variable name="breaks"><apply-templates select="$seg//*[re:test(local-name(), $code)]"/></variable>
+      <if test="string($text)">
+        <element name="seg" namespace="">
+          <choose>
+            <when test="string($breaks)"><value-of select="normalize-space($text)"/></when>
+            <otherwise><value-of select="$text"/></otherwise>
+          </choose>
+        </element>
+      </if>
     </element>
   </template>
   <template match="*" mode="prop">
@@ -44,7 +58,9 @@ _TO_PLAIN = b"""
       <attribute name="type"><value-of select="@type"/></attribute><value-of select="."/>
     </element>
   </template>
-  <template match="*[contains(' bpt ept it ph ut ', concat(' ', local-name(), ' '))]"/>
+  <template match="*[contains(' bpt ept it ph ut ', concat(' ', local-name(), ' '))]">
+    <if test="re:test(string(@type), $break-type, 'i') or re:test(string(), $break-code, 'i')"><text> </text></if>
+  </template>
 </stylesheet>
 """
 

@@ -11,7 +11,9 @@ from paracrawl_builder.core.arrays import lengths_of, lists_of, numbers_of, take
 from paracrawl_builder.core.groups import expand, owners_of, run_bounds
 from paracrawl_builder.core.text.urls import NO_URL, hosts_of, keys_of, normal_urls
 from paracrawl_builder.engine import KEPT, Tally
-from paracrawl_builder.names import SIDES, Pair, language_code
+from paracrawl_builder.errors import logger
+from paracrawl_builder.languages import base_code, distance, language_code, refuse_mixing, side_of
+from paracrawl_builder.names import SIDES, Pair
 from paracrawl_builder.sources.tmx.chunks import Chunk, Envelope
 from paracrawl_builder.sources.tmx.elements import MAX_URLS, ElementReader
 from paracrawl_builder.sources.tmx.plain import Element
@@ -113,16 +115,20 @@ class UnitParser:
         return pa.RecordBatch.from_pydict(columns, UNIT_SCHEMA)
 
     def _chosen_variants(self, elements: _Elements) -> np.ndarray:
-        """For each side and unit, the number of its first variant in that language, or -1."""
+        """For each side and unit, the number of its variant that is closest to that language, or -1."""
         tags = elements.texts.take(elements.variants).dictionary_encode()
         codes = [language_code(tag) or "unknown" for tag in tags.dictionary.to_pylist()]
         self._tally.count_each(LANGUAGES, codes, numbers_of(tags.indices))
-        chosen = []
-        for language in self._pair.languages:
-            fits = np.array([code == language for code in codes], bool)[numbers_of(tags.indices)]
-            rows = elements.first_of(elements.variants[fits], elements.units, elements.unit_ends)
-            chosen.append(np.where(rows >= 0, np.searchsorted(elements.variants, rows), -1))
-        return np.stack(chosen)
+        chosen = np.full((len(SIDES), len(elements.units)), -1)
+        for side, language in enumerate(self._pair.languages):
+            distances = [
+                distance(language, code) if side_of(code, self._pair.languages) == side else None for code in codes
+            ]
+            for each in sorted({each for each in distances if each is not None}, reverse=True):
+                fits = np.array([own == each for own in distances])[numbers_of(tags.indices)]
+                rows = elements.first_of(elements.variants[fits], elements.units, elements.unit_ends)
+                chosen[side] = np.where(rows >= 0, np.searchsorted(elements.variants, rows), chosen[side])
+        return chosen
 
     def _usable(
         self, ids: pa.Array, line: int, variants: np.ndarray, sizes: np.ndarray, url_counts: np.ndarray
@@ -146,6 +152,16 @@ class UnitParser:
                 self._tally.damaged(UNITS, reason, f"{self._label}, tuid {ids[unit].as_py()[:40]}, after line {line:,}")
         self._tally.count(UNITS, KEPT, kept.sum())
         return np.flatnonzero(kept)
+
+
+def check_languages(tally: Tally, pair: Pair, where: str) -> bool:
+    """Once a TMX has been read: whether it has both languages. It is refused if it has mixed scripts for one."""
+    found = [[each for each in sorted(tally[LANGUAGES]) if side_of(each, pair.languages) == side] for side in (0, 1)]
+    for language, variants in zip(pair.languages, found, strict=True):
+        refuse_mixing(language, variants, where)
+        if len({each for each in variants if each != base_code(each)}) > 1:
+            logger.warning(f"{where}: {' and '.join(variants)} are all read as {language}. The pair can name one.")
+    return all(found)
 
 
 def _floats(texts: pa.Array) -> pa.Array:

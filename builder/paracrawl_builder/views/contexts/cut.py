@@ -85,7 +85,7 @@ class CutContexts(PageStep[int]):
                         origin = int(start[stretch.rows[0]] - stretch.start[0])
                         lines = repeated_lines(self.repeated, places, page, bounds, limit)
                         stretch = without_lines(stretch, *np.clip(lines - origin, 0, len(stretch.text)))
-                    windows = windows_in(stretch, self.cutting.window, self.cutting.following)
+                    windows = windows_in(stretch, self.cutting.window, self.cutting.following, self.language)
                     yield self._spans(windows, pages, matches.take(stretch.rows), places[stretch.rows]), windows.text
 
     def _spans(

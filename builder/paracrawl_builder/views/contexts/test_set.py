@@ -67,5 +67,5 @@ class TestSetContexts(PublishedContexts):
     def render(self, order: Order) -> Rendering:
         tally = Tally()
         for config in order.configs:
-            tally.count((ROWS, config.view), "document without a translation", self._test_set.rows.untranslated)
+            tally.count((ROWS, config.view), "no translation", self._test_set.rows.untranslated)
         return Rendering([self._test_set], tally)

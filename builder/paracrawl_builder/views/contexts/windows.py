@@ -7,7 +7,7 @@ import numpy as np
 
 from paracrawl_builder.core.arrays import positions_of
 from paracrawl_builder.core.groups import bounds_of, expand
-from paracrawl_builder.core.text.tokens import Spaces
+from paracrawl_builder.core.text.tokens import Tokens
 from paracrawl_builder.names import LINE_BREAK
 
 MAX_CONTEXT = 1 << 20  # bytes
@@ -65,11 +65,11 @@ def without_lines(stretch: Stretch, starts: np.ndarray, ends: np.ndarray) -> Str
     return Stretch(text, stretch.rows, *map(moved, (stretch.low, stretch.start, stretch.end, stretch.high)))
 
 
-def windows_in(stretch: Stretch, window: int, following: int) -> Windows:
+def windows_in(stretch: Stretch, window: int, following: int, language: str) -> Windows:
     breaks = positions_of("\n", stretch.text)
     text = stretch.text.replace(b"\n", _MARKER) + b" "
     characters = np.frombuffer(text, np.uint8)
-    spaces = Spaces(text)
+    tokens = Tokens(text, language)
 
     def marked(positions: np.ndarray) -> np.ndarray:
         return positions + (len(_MARKER) - 1) * np.searchsorted(breaks, positions)
@@ -79,12 +79,9 @@ def windows_in(stretch: Stretch, window: int, following: int) -> Windows:
         return start, np.maximum(end - (characters[end - 1] == ord(" ")), start)
 
     start, end = trimmed(marked(stretch.low), marked(stretch.start))
-    first, last = spaces.before(start), spaces.before(end)
-    tokens = np.where(end > start, np.minimum(last - first + 1, window), 0)
-    start = np.maximum(spaces.at(np.where(last - first >= window, last - window, -1)) + 1, start)
+    counts, start = np.minimum(tokens.count(start, end), window), tokens.start_of_last(window, start, end)
     after_start = after_end = end
     if following:
         after_start, after_end = trimmed(marked(stretch.end), marked(stretch.high))
-        cut = spaces.at(spaces.before(after_start) + following - 1)
-        after_end = np.minimum(after_end, cut)
-    return Windows(text, start, end, tokens, after_start, after_end)
+        after_end = tokens.end_of_first(following, after_start, after_end)
+    return Windows(text, start, end, counts, after_start, after_end)

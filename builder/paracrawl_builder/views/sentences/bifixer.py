@@ -8,7 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from paracrawl_builder.errors import MissingExtraError, RunError
-from paracrawl_builder.names import Pair, short_code
+from paracrawl_builder.languages import short_code
+from paracrawl_builder.names import Pair
 
 
 def find_bifixer(program: str) -> str:

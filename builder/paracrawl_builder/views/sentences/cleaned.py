@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 from paracrawl_builder.core.arrays import lengths_of
 from paracrawl_builder.core.groups import bounds_of, stretches
 from paracrawl_builder.core.options import Option, Options, choice, switch, text
-from paracrawl_builder.core.text.mend import mended
-from paracrawl_builder.engine import Job, Step
+from paracrawl_builder.engine import Job, Step, Tally
 from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.files.arrow import batch_writer
 from paracrawl_builder.names import Config, Pair
@@ -23,11 +22,13 @@ from paracrawl_builder.sources.tmx.units import EMPTY
 from paracrawl_builder.store.store import Store
 from paracrawl_builder.views.sentences.bifixer import bifixed, find_bifixer
 from paracrawl_builder.views.sentences.blocks import PAIR_SCHEMA, PAIRS_FILE, Bitext, Block, grouped, read_blocks
+from paracrawl_builder.views.sentences.normalising import NORMALISED, normalised
 from paracrawl_builder.views.sentences.view import Sentences, sentence_rows
 from paracrawl_builder.views.view import Inputs, Order, Rendering
 
 RECIPES = {
-    "default": Options({"deduplicate": True, "language_check": "lenient", "min_similarity": 0.75}),
+    "default": Options({"drop_junk": True, "deduplicate": True, "language_check": "lenient", "min_similarity": 0.75}),
+    "light": Options({"drop_junk": True, "deduplicate": True, "language_check": "lenient"}),
     "alia": Options({"deduplicate": True, "language_check": "lingua", "min_similarity": 0.75}),
 }
 RECIPE = choice("recipe", list(RECIPES), "default", "sets the normalisation, and the filters that are not given")
@@ -64,7 +65,7 @@ class CleanedSentences(Sentences):
             for number, block in enumerate(group)
         ]
         parts = [CleanedRows(group, order.pair) for group in grouped(normal, order.part_count(size))]
-        return Rendering(parts, unread, [DropFaulty()])
+        return Rendering(parts, Tally.sum([unread, *(done.tally for done in results)]), [DropFaulty()])
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,19 @@ class Normalise(Step[None]):
         with batch_writer(job.folder / PAIRS_FILE, PAIR_SCHEMA) as writer:
             for some in stretches(np.array([block.size for block in self.blocks]), at_once):
                 batches = [block.read() for block in self.blocks[some]]
-                sides = pa.concat_batches(batches).columns
-                sides = bifixed(self.bifixer, self.pair, *sides) if self.bifixer else map(mended, sides)
-                normal = pa.record_batch(list(sides), schema=PAIR_SCHEMA)
+                normal = pa.record_batch(
+                    self._normal(pa.concat_batches(batches).columns, job.tally), schema=PAIR_SCHEMA
+                )
                 for start, end in pairwise(bounds_of(np.array([len(batch) for batch in batches]))):
                     writer.write_batch(normal[start:end])
+
+    def _normal(self, sides: list[pa.Array], tally: Tally) -> list[pa.Array]:
+        if not self.bifixer:
+            return [normalised(side, tally) for side in sides]
+        normal = list(bifixed(self.bifixer, self.pair, *sides))
+        for old, new in zip(sides, normal, strict=True):
+            tally.count(NORMALISED, "by Bifixer", pc.not_equal(pc.utf8_trim_whitespace(old), new).true_count)
+        return normal
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,7 @@ from paracrawl_builder.core.arrays import hashes_of, lengths_of
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.core.text.language import MOST_LEAD, leads
-from paracrawl_builder.core.text.mend import mended
-from paracrawl_builder.engine import Job
+from paracrawl_builder.engine import Job, Tally
 from paracrawl_builder.engine.tally import ALWAYS_TOLERATED, MAX_DAMAGED
 from paracrawl_builder.errors import DamagedFile, InputError
 from paracrawl_builder.files.records import parsed_record, record_text
@@ -28,6 +27,7 @@ from paracrawl_builder.sources.bitext.inputs import COLUMNS, describe_inputs, fi
 from paracrawl_builder.sources.tmx.units import EMPTY
 from paracrawl_builder.store.store import Store
 from paracrawl_builder.views.sentences.blocks import Bitext, Block, grouped, read_blocks
+from paracrawl_builder.views.sentences.normalising import normalised
 from paracrawl_builder.views.sentences.translator import (
     API_KEY_ENV,
     CONCURRENCY,
@@ -83,19 +83,19 @@ class PivotedRows(Part):
 
     def batches(self, job: Job) -> Iterator[pa.RecordBatch]:
         for number, block in enumerate(self.blocks):
-            yield self._rows(block, partial(self._report, job, number))
+            yield self._rows(block, job.tally, partial(self._report, job, number))
 
     def _report(self, job: Job, blocks_done: int, share: float) -> None:
         job.progress((blocks_done + share) / len(self.blocks))
 
-    def _rows(self, block: Block, progress: Progress) -> pa.RecordBatch:
-        source, other = map(mended, block.read().columns)
+    def _rows(self, block: Block, tally: Tally, progress: Progress) -> pa.RecordBatch:
+        source, other = (normalised(side, tally) for side in block.read().columns)
         is_usable = np.minimum(lengths_of(source), lengths_of(other)) > 0
         asked, sentences = source.filter(is_usable), source.to_pylist()
         journal = self.journals / f"{digest(hashes_of(asked).tolist())}.jsonl"
         known = _translated(asked.to_pylist(), self.translator, progress, journal)
         answers = [known[each] if usable else ("", EMPTY) for each, usable in zip(sentences, is_usable, strict=True)]
-        texts = mended(pa.array([translation for translation, _ in answers], pa.string()))
+        texts = normalised(pa.array([translation for translation, _ in answers], pa.string()), tally)
         faults = map(_fault, sentences, texts.to_pylist(), leads(texts.to_pylist(), self.translator.target))
         reasons = pa.array([known or found for (_, known), found in zip(answers, faults, strict=True)], pa.string())
         constants = {"synthetic": True, "model": self.translator.public_name, "input": block.input}

@@ -4,7 +4,8 @@ import pyarrow as pa
 
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.errors import OptionError
-from paracrawl_builder.names import SIDES, Config, Pair, short_code
+from paracrawl_builder.languages import short_tag
+from paracrawl_builder.names import SIDES, Config, Pair
 from paracrawl_builder.store.store import Store
 from paracrawl_builder.views.view import TEXT, Inputs, Order, Rendering, View
 
@@ -27,5 +28,5 @@ class Sentences(View):
 
 
 def sentence_rows(source: pa.Array, target: pa.Array, pair: Pair, **more: pa.Array) -> pa.RecordBatch:
-    first, second = (pa.repeat(short_code(language), len(source)) for language in pair.languages)
+    first, second = (pa.repeat(short_tag(language), len(source)) for language in pair.languages)
     return pa.record_batch({"source": source, "target": target, "l1": first, "l2": second, **more})
