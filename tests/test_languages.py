@@ -146,6 +146,7 @@ def write_raw(raw, name, tags, folders):
         ("eng-zho_Hant", "en-zh.tmx.gz", ("en", "zh-TW"), ("eng_Latn", "cmn_Hant", "cmn_Hans")),
         ("eng-zho_Hant", "en-zh_TW.tmx.gz", ("en", "zh-TW"), ("en", "zho")),
         ("eng-lav", "en-lv.tmx.gz", ("en", "lv"), ("eng_Latn", "lvs_Latn")),
+        ("eng-ara", "en-ar.tmx.gz", ("en", "ar"), ("eng_Latn", "ara_Arab", "arz_Arab", "ary_Arab")),
         ("eng-ukr", "en-uk-v1.tmx.gz", ("en", "uk"), ("eng", "ukr")),
         ("nld-fra", "nl-fr.bicleaner07.tmx.gz", ("nl", "fr"), ("nld", "fra")),
         ("eng-cnr", "MaCoCu-cnr-en.tmx.gz", ("en", "cnr"), ("en", "cnr", "sr")),

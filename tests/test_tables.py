@@ -44,6 +44,12 @@ def test_what_a_csv_writer_wrote_comes_back(cleaned, name, delimiter, quoting):
     assert cleaned(name, text) == [tuple(side.replace("\n", " ") for side in pair) for pair in pairs]
 
 
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_line_break_in_a_cell_is_all_that_a_spreadsheet_may_have_quoted(cleaned, side):
+    broken = [text.replace(" ", "\n", number == side) for number, text in enumerate(PAIRS[0])]
+    assert cleaned("a.tsv", written([broken, *PAIRS[1:]], delimiter="\t")) == PAIRS
+
+
 def test_quotes_in_plain_tsv_are_text(cleaned):
     pairs = [('"It begins here.', "„Hier beginnt es."), *PAIRS, ('And it ends."', "Und es endet.“"), *QUOTING]
     assert cleaned("a.tsv", plain(pairs)) == pairs

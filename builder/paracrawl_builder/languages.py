@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from paracrawl_builder.errors import InputError
 
 # langcodes would turn these into their neighbours.
-_THEMSELVES = {"tl": "tgl", "tgl": "tgl", "sh": "hbs", "hbs": "hbs", "cnr": "cnr", "prs": "prs", "swc": "swc"}
+_THEMSELVES = {"tl": "tgl", "tgl": "tgl", "sh": "hbs", "hbs": "hbs", "cnr": "cnr"}
 _WINDOWS_TAGS = {"zh-chs": "zh-Hans", "zh-cht": "zh-Hant"}
 _CHINESE = ("zho", "cmn", "yue", "wuu", "hak", "nan", "lzh")
 # For any other language its usual script goes without saying.
@@ -179,7 +179,8 @@ def variants_among(wanted: str, present: Iterable[str | None], other: str | None
     if fitting := [each for each in found if distance(wanted, each) is not None]:
         return sorted(fitting, key=lambda each: distance(wanted, each) or 0)
     related = [each for each in found if _is_same_language(wanted, each)]
-    return related if len(related) == 1 and base_code(related[0]) == related[0] else []
+    is_unstated = len(related) == 1 and any(base_code(each) == each for each in (wanted, related[0]))
+    return related if is_unstated else []
 
 
 def refuse_mixing(wanted: str, variants: list[str], where: object) -> None:
@@ -199,8 +200,14 @@ def one_variant(wanted: str, present: Iterable[str | None], where: object, other
 
 
 def _ambiguous(wanted: str, variants: list[str], where: object) -> InputError:
-    names = (
-        f"{each}_{script_of(each)}" if each == wanted and each in _IN_SEVERAL_SCRIPTS else each for each in variants
-    )
+    names = (_unmistakable(each) if each == wanted else each for each in variants)
     described = " and ".join(f"{name} ({short_tag(name)}, in the script {script_of(name)})" for name in names)
     return InputError(f"{where} has several variants of {wanted}: {described}. Name the one that you want in the pair.")
+
+
+def _unmistakable(language: str) -> str:
+    """A name that stands for this language, and for none of its other variants."""
+    members = [*_langcodes().data_dicts.NORMALIZED_MACROLANGUAGES, "nob"]
+    code, *rest = language.split("_")
+    stated = rest or [script_of(language) or ""] * (code in _IN_SEVERAL_SCRIPTS)
+    return "_".join([next((each for each in members if main_code(each) == code), code), *stated])

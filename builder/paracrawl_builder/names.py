@@ -27,7 +27,8 @@ def language_name(language: str) -> str:
     """In English, such as `Chinese (Traditional)`."""
     import langcodes
 
-    return langcodes.Language.get(short_tag(language), normalize=False).display_name()
+    tag = short_tag(language).replace("hbs", "sh")  # the only code under which that has a name
+    return langcodes.Language.get(tag, normalize=False).display_name()
 
 
 @dataclass(frozen=True, order=True)

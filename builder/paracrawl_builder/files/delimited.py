@@ -16,6 +16,7 @@ HEAD_LINES = 1000  # that tell a table's form
 _EXCEL_HINT = re.compile(r"sep=([,;\t])")
 # Most TSV has no quoting, and sentences begin with quotes. A program that quotes doubles those within a field.
 _DOUBLED_QUOTE, _SINGLE_QUOTE = re.compile(rb'(?m)(?:^|\t)"[^"\t\n]*""'), re.compile(rb'[^"\t\n]"[^"\t\r\n]')
+_BROKEN_CELL = re.compile(rb'(?m)^"[^"\t\n]+\n|\t"[^"\t\n]+\n[^"\t\n]+"\r?$')  # by a line break
 _WITH_DOUBLED_QUOTES = re.compile(r'(?=.{0,100000}$)"[^"]*""(?:[^"]|"")*"')  # and not too long for `csv`
 _FEWEST_TELLING_FIELDS = 8
 
@@ -126,19 +127,21 @@ def _evenness(table: list[list[str]]) -> tuple[int, int]:
 
 
 def _is_table(table: list[list[str]], suffix: str) -> bool:
-    even_rows, unspaced = _evenness(table)
+    """The less its name says so, the more it must look like one."""
+    even_rows, negated_spaces = _evenness(table)
     if suffix == "csv":
         return even_rows > 0
-    return 2 * even_rows > len(table) >= (1 if suffix == "tsv" else 3) and -2 * unspaced < even_rows
+    fewest_rows, least_share = (1, 0.5) if suffix == "tsv" else (3, 0.9)
+    return len(table) >= fewest_rows and even_rows > least_share * len(table) and -2 * negated_spaces < even_rows
 
 
 def _has_quoting(source: Source, head: list[str]) -> bool:
     fields = [field for line in head for field in line.split("\t") if field.strip()]
     if len(fields) >= _FEWEST_TELLING_FIELDS and all(re.fullmatch('"(?:[^"]|"")*"', field.strip()) for field in fields):
         return True
-    has_doubled = False
+    is_quoted = False
     for block in (block for block in source.utf8_blocks() if b'"' in block):
         if _SINGLE_QUOTE.search(block):
             return False
-        has_doubled = has_doubled or bool(_DOUBLED_QUOTE.search(block))
-    return has_doubled
+        is_quoted = is_quoted or bool(_DOUBLED_QUOTE.search(block) or _BROKEN_CELL.search(block))
+    return is_quoted

@@ -11,12 +11,13 @@ from paracrawl_builder.languages import has_usual_script, language_code, macrola
 MOST_LEAD = 10
 OPENING = 80  # characters
 MAX_CHARACTERS = 1000  # more tell nothing new, and cost time
-# An identifier cannot tell those of one group apart. It has no name of their own for the last group's others.
+# An identifier cannot be trusted to tell those of one group apart.
 _NEIGHBOURS = (
     {"srp", "hrv", "bos", "cnr", "hbs"},
     {"msa", "ind"},
     {"nor", "nno"},
     {"tgl", "fil"},
+    {"ara", "arz", "ary"},
     {"zho", "yue", "wuu", "lzh"},
 )
 _KNOWN_IN_TWO_SCRIPTS = ("srp", "hbs", "cnr", "zho", "yue")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.source import Source, children_of, is_remote, stem_and_suffix
-from paracrawl_builder.languages import base_code, language_code, refuse_mixing, variants_among
+from paracrawl_builder.languages import base_code, language_code, main_code, refuse_mixing, variants_among
 from paracrawl_builder.sources.crawl.format import CrawlFile
 from paracrawl_builder.sources.crawl.registry import CRAWL_FORMATS
 
@@ -25,6 +25,8 @@ def find_crawl(roots: Sequence[str], chosen: Sequence[str], language: str, other
     for name, folder in wanted:
         children = children_of(folder) or dict.fromkeys([language, base_code(language)] * is_remote(folder), True)
         own = variants_among(language, map(_language_of, children), other)
+        if base_code(language) in map(base_code, own):  # then `arz` beside `ara` is another language
+            own = [each for each in own if main_code(each) == main_code(language)]
         for child, is_folder in children.items():
             if _language_of(child) in own and (found := _files_below(name, folder, name, {child: is_folder})):
                 files |= {file.key: file for file in found}
