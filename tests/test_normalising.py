@@ -41,6 +41,8 @@ MENDED = {
         "ÐŸÑ€Ð¸Ð²ÐµÑ‚": "Привет",
         "Isto Ã© bom": "Isto é bom",
         "A CÃ”TE": "A CÔTE",
+        "OÃ¹ est-il": "Où est-il",
+        "Go 1 â†’ 2": "Go 1 → 2",
         "Diz “IRMÃ” na FÃ¤hre": "Diz “IRMÃ” na Fähre",
         "Only 20Â°C": "Only 20°C",
         "Die æ¸¡è½®": "Die 渡轮",

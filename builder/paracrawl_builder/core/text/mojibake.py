@@ -5,7 +5,8 @@
 
 import re
 
-_MARKS = "”’“‘»«›‹…–—®™©°±²³¹¼½¾´·†§•\xa0"  # that can follow a letter
+_AFTER_WORDS = "”’“‘»«›‹…–—®™\xa0"
+_MARKS = _AFTER_WORDS + "©°±²³¹¼½¾´·†§•"  # that can follow a letter
 _CZECH_LETTERS = "ŠŽšž"
 _CONTINUATION = "[\x80-\xbfŒœŠšŸŽžƒˆ˜–—‘’‚“”„†‡•…‰‹›€™]"
 MAY_BE_MOJIBAKE = f"[Â-ô]{_CONTINUATION}"
@@ -33,14 +34,14 @@ def without_mojibake(text: str) -> str:
 def _may_be_correct(sequence: re.Match[str]) -> bool:
     text, (start, end), lead, rest = sequence.string, sequence.span(), sequence[0][0], sequence[0][1:]
     before, after = text[start - 1 : start] if start else "", text[end : end + 1]
-    if lead == "Â" or not set(rest) <= set(_MARKS + _CZECH_LETTERS + " ") or _SEQUENCE.match(text, end):
+    if lead in "Ââ" or not set(rest) <= set(_MARKS + _CZECH_LETTERS + " ") or _SEQUENCE.match(text, end):
         return False
     if not lead.isupper():  # such as `Fuß”`, `5×½` and `liberté »`
         return True
     if before.islower():
         return False
     if lead == "Ã":  # it ends Portuguese words, and begins most mojibake
-        return before.isupper() and rest[0] in _MARKS and (not after.isalpha() or rest[0] in "—\xa0")
+        return before.isupper() and rest[0] in _AFTER_WORDS and (not after.isalpha() or rest[0] in "—\xa0")
     if lead in "ÄÅ":
         return rest[0] in _MARKS and not after.islower()
     return not after.islower() or rest[0] in _WITHIN_WORDS
