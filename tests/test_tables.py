@@ -164,3 +164,7 @@ def test_contrapro_has_a_folder_for_each_year(converted, tmp_path):
 def test_warc2texts_paragraph_numbers_are_no_text(build, raw, page, context):
     Corpus([("The end.", "Das Ende.", ["e"], [])], {"e": page}).write(raw)
     assert build(config="eng-deu.src_contexts")[0]["eng_context"] == context
+
+
+def test_excels_hint_decides_where_the_text_would_not(cleaned):
+    assert cleaned("a.csv", "sep=,\nYes;sir,Ja\n") == [("Yes;sir", "Ja")]

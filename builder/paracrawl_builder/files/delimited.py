@@ -44,7 +44,7 @@ class Delimited:
     @classmethod
     def of(cls, source: Source) -> "Delimited | None":
         """None if it is no table, but lines of text."""
-        lines = (record.fields[0] for record in cls(source, "\n", False).records() if record.fields)
+        lines = (line for _, line, fault in _lines(source) if line.strip() and not fault)
         head = list(islice(lines, HEAD_LINES))
         if head and (hint := _EXCEL_HINT.fullmatch(head[0].strip())):
             return cls(source, hint[1], True)
@@ -64,18 +64,10 @@ class Delimited:
             ):
                 yield record
 
-    def _lines(self) -> Iterator[tuple[int, str, str | None]]:
-        for lines in read_lines(self.source):
-            for number, line in enumerate(lines.split(), lines.first):
-                try:
-                    yield number, line.decode(), LONG_LINE if lines.too_long else None
-                except UnicodeDecodeError:
-                    yield number, line.decode(errors="replace"), NOT_UTF8
-
     def _plain_records(self) -> Iterator[Record]:
-        for number, line, fault in self._lines():
+        for number, line, fault in _lines(self.source):
             fields = [] if fault else line.split(self.separator)
-            if '""' in line and self.separator == "\t":  # rows from a spreadsheet may have been added to plain ones
+            if '""' in line:  # rows from a spreadsheet may have been added to plain ones
                 fields = [
                     next(csv.reader([each]))[0] if _WITH_DOUBLED_QUOTES.fullmatch(each) else each for each in fields
                 ]
@@ -83,7 +75,7 @@ class Delimited:
 
     def _quoted_records(self) -> Iterator[Record]:
         """A record that cannot be read costs its first line. Its others are read again."""
-        lines, again = self._lines(), list[tuple[int, str, str | None]]()
+        lines, again = _lines(self.source), list[tuple[int, str, str | None]]()
         taken: list[tuple[int, str, str | None]] = []
 
         def texts() -> Iterator[str]:
@@ -105,6 +97,16 @@ class Delimited:
             else:
                 fault = next((fault for _, _, fault in taken if fault), None)
                 yield Record(taken[0][0], [] if fault else fields, fault)
+
+
+def _lines(source: Source) -> Iterator[tuple[int, str, str | None]]:
+    """Each with its number, and its fault if it has one."""
+    for lines in read_lines(source):
+        for number, line in enumerate(lines.split(), lines.first):
+            try:
+                yield number, line.decode(), LONG_LINE if lines.too_long else None
+            except UnicodeDecodeError:
+                yield number, line.decode(errors="replace"), NOT_UTF8
 
 
 def commonest_width(widths: list[int]) -> int:
