@@ -60,6 +60,20 @@ def test_every_view_has_every_sentence(ferry, language):
 
 
 @each_language
+def test_cleaning_titles_and_runs_keep_the_text_as_it_is(cli, ferry, out, tmp_path, language):
+    pair, first = f"eng-{language}", paragraphs(language, 0)[0]
+    cli("clean", ferry / f"raw/{pair}.tmx.gz", "--pair", pair, "--out", out, "--recipe", "light")
+    written = {each for page in range(PAGES) for paragraph in paragraphs(language, page) for each in paragraph}
+    assert {row["l2_sentence"] for row in rows(out, f"{pair}.sentences")} == written
+    entries = "".join(f'<entry lang="{each}">{TEXTS[each][5]}</entry>' for each in ("eng", language))
+    (tmp_path / "titles.xml").write_text(f"<translations><translation>{entries}</translation></translations>")
+    cli("build", f"{pair}.titles", "--raw", tmp_path / "titles.xml", "--out", out, "--check-unicode-range")
+    assert [row["l2_sentence"] for row in rows(out, f"{pair}.titles")] == [TEXTS[language][5]]
+    cli("build", f"{pair}.documents", "--store", ferry / "out/.store", "--out", out, "--runs", 3)
+    assert first in [row[language] for row in rows(out, f"{pair}.documents")]
+
+
+@each_language
 @pytest.mark.parametrize("options", [{}, {"window": 64}, {"draw": True}, {"window_lines": 2}], ids=str)
 def test_contexts_reach_about_as_far_as_the_english(shaped, language, options):
     for view in ("both_contexts", "aligned_contexts"):
