@@ -46,7 +46,8 @@ def find_files(pair: Pair, base: str, collections: tuple[str, ...]) -> Offered:
         for spellings in dict.fromkeys(zip(own, main, strict=True)):
             crawl = next(filter(None, (_crawl_files(base, collection, code) for code in dict.fromkeys(spellings))), [])
             files += crawl
-            absent += [] if crawl else [f"{collection}/{spellings[0]}"]
+            if not crawl:
+                absent.append(f"{collection}/{spellings[0]}")
         if collections and found == len(files):
             raise InputError(f"The collection {collection} does not exist for {pair} under {base}/monolingualv9/")
     if len(files) == 1:

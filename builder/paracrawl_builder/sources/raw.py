@@ -92,7 +92,8 @@ def _closest(names: list[str], pair: Pair) -> list[str]:
         is_exact = any(set(stated) == set(pair.languages) for stated in pairs_in_name(name))
         return is_exact, bool(_PLAIN_NAME.fullmatch(name))
 
-    return [name for name in names if rank(name) == max(map(rank, names))]
+    best = max(map(rank, names), default=None)
+    return [name for name in names if rank(name) == best]
 
 
 def _is_paracrawl(source: Source, raw: str | None) -> bool:

@@ -32,7 +32,7 @@ def neighbours(language: str) -> set[str]:
 
 @cache
 def _labels(language: str) -> frozenset[str]:
-    """None for a script that the model has not seen the language in."""
+    """Empty for a script that the model has not seen the language in."""
     if not has_usual_script(language) and main_code(language) not in _KNOWN_IN_TWO_SCRIPTS:
         return frozenset()
     accepted = neighbours(language)
@@ -43,10 +43,12 @@ def leads(texts: list[str], language: str) -> np.ndarray:
     """By how much the likeliest language leads this one, in log-likelihood. 0 if py3langid does not know it."""
     if not texts or not (labels := _labels(language)):
         return np.zeros(len(texts), np.float32)
-    # Serbian in its own script is no Croatian, however close they are.
-    in_cyrillic = labels - {"sr"} if main_code(language) == "hrv" else labels
-    own = (in_cyrillic if in_cyrillic is not labels and _CYRILLIC.search(text) else labels for text in texts)
-    return np.array([_lead(text[:MAX_CHARACTERS], each) for text, each in zip(texts, own, strict=True)], np.float32)
+    is_croatian = main_code(language) == "hrv"  # Serbian in its own script is no Croatian, however close they are
+
+    def accepted(text: str) -> frozenset[str]:
+        return labels - {"sr"} if is_croatian and _CYRILLIC.search(text) else labels
+
+    return np.array([_lead(text[:MAX_CHARACTERS], accepted(text)) for text in texts], np.float32)
 
 
 def _lead(text: str, labels: frozenset[str]) -> float:

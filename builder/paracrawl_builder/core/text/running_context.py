@@ -13,11 +13,12 @@ _NEEDS_NO_SPACE = tuple("。！？」』")
 def preceding(sentences: list[str], starts_paragraph: list[bool], window: int, language: str) -> list[str]:
     """For each sentence, the last `window` tokens before it. The first has none."""
     text, ends, last = bytearray(), [], ""
+    joining_ends = _NEEDS_NO_SPACE if is_unspaced(language) else ()
 
     def add(part: str) -> None:
         nonlocal last
         if part:
-            is_joined = not last or (is_unspaced(language) and last.endswith(_NEEDS_NO_SPACE) and part != LINE_BREAK)
+            is_joined = not last or (last.endswith(joining_ends) and part != LINE_BREAK)
             text.extend((part if is_joined else f" {part}").encode())
             last = part
 

@@ -16,8 +16,8 @@ from paracrawl_builder.names import SEPARATOR
 
 _WORD_BITS = 64
 _ONE = np.uint64(1)
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_HAS_UNSPACED, _WORD = re.compile(f"[{_UNSPACED}]"), re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
+UNSPACED_RANGES = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_HAS_UNSPACED, _WORD = re.compile(f"[{UNSPACED_RANGES}]"), re.compile(f"[{UNSPACED_RANGES}]|[^\\s{UNSPACED_RANGES}]+")
 
 
 class Spaces:

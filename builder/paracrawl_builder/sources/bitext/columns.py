@@ -68,7 +68,7 @@ def layout_of(head: list[Record], chosen: str | None, pair: Pair, file: str) -> 
     """From the first records of a table whose header, if it has one, is not marked as such."""
     numbered, width = _numbered(chosen), commonest_width([record.width for record in head])
     for number, record in enumerate(head[:_MOST_TITLE_LINES]):
-        if _is_header(record, pair) and numbered:
+        if numbered and _is_header(record, pair):
             return Layout(number + 1, numbered, max(record.width, width))
         if not numbered and (named := _named(record.fields, chosen, pair, file)):
             return Layout(number + 1, named, max(record.width, width if width == len(record.fields) else 0))

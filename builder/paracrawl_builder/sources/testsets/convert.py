@@ -48,10 +48,10 @@ def read_testset(sources: list[Source], pair: Pair, window: int, documents: Path
         for text in texts:
             # The two sides of these formats come in two files.
             sides = by_id[None if kind in ("sgml", "marked") else source.location, text.id]
-            if kind == "sgml" and text.is_source and _language(text, source, pair) in sides:
+            language = _language(text, source, pair)
+            if kind == "sgml" and text.is_source and language in sides:
                 raise InputError(f"{source.location}: the document {text.id} occurs twice")
             # Of several references, the first is taken unless a later one has more of the segments.
-            language = _language(text, source, pair)
             sides[language] = max(sides.get(language, text), text, key=lambda each: each.filled)
     present = list({language: None for sides in by_id.values() for language in sides})
     languages = [present[number] for number in pair.sides_among(present, sources[0].location) or ()]

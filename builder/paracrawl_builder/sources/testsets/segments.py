@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import is_list
+from paracrawl_builder.core.text.tokens import UNSPACED_RANGES
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.delimited import Delimited
 from paracrawl_builder.files.lines import text_lines
@@ -17,9 +18,7 @@ from paracrawl_builder.files.parquet import ShardFile
 from paracrawl_builder.files.source import Source, stem_and_suffix
 from paracrawl_builder.sources.testsets.formats import TEXT_READERS, contrastive_examples, format_of, whole_records
 
-_HAS_SEVERAL_WORDS = re.compile(
-    r"[^\W\d_]\S*\s+\S*[^\W\d_]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{2}"
-)
+_HAS_SEVERAL_WORDS = re.compile(rf"[^\W\d_]\S*\s+\S*[^\W\d_]|[{UNSPACED_RANGES}]{{2}}")
 _HAS_LETTER = re.compile(r"[^\W\d_]")
 
 
