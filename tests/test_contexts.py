@@ -3,6 +3,7 @@
 import random
 import re
 
+import pyarrow.parquet as pq
 import pytest
 
 from support.corpus import Corpus, counts, rows, site, tmx_text, write_gzip, write_pages
@@ -133,3 +134,9 @@ def test_first_units_and_collections_sample_the_job(build, raw):
     (raw / "crawl/broken/eng/url.gz").write_bytes(b"\x1f\x8b")
     assert [row["eng"] for row in build("--first-units", 7, "--collections", "one")] == [u[0] for u in corpus.units[:7]]
     assert "no collection two" in build("--collections", "two", status=1)
+
+
+def test_shards_hold_equally_many_units(large):
+    counts = [pq.read_metadata(path).num_rows for path in (large / "out").glob("both_contexts/*/*.parquet")]
+    assert len(counts) > 1
+    assert max(counts) < 1.02 * min(counts)

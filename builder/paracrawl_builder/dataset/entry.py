@@ -1,7 +1,7 @@
 """What OUT records of one run: `report.json` is a list of these, and the card and the HTML report are made from it."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
@@ -69,7 +69,8 @@ def column_types(schema: pa.Schema) -> dict[str, str]:
 
 
 def to_report(entries: list[Entry]) -> dict[str, Any]:
-    return {"made_by": "paracrawl-context", "format": REPORT_FORMAT, "entries": [asdict(entry) for entry in entries]}
+    records = [vars(entry) | {"origin": vars(entry.origin)} for entry in entries]  # `asdict` would copy every count
+    return {"made_by": "paracrawl-context", "format": REPORT_FORMAT, "entries": records}
 
 
 def from_report(report: Any, where: object) -> list[Entry]:

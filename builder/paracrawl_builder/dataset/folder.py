@@ -16,7 +16,7 @@ from paracrawl_builder.dataset.report import report_page
 from paracrawl_builder.dataset.shard import Shard
 from paracrawl_builder.errors import DamagedFile, InputError, OptionError, logger
 from paracrawl_builder.files.commit import claim, committed, link, locked, remove, remove_partials, sync, write_text
-from paracrawl_builder.files.records import read_json, read_memo, write_json
+from paracrawl_builder.files.records import read_json, read_memo, record_text, write_json
 from paracrawl_builder.names import Config, Pair
 
 CARD, PAGE = "README.md", "report.html"
@@ -121,8 +121,9 @@ class OutFolder:
         return False
 
     def _write_report(self, entries: list[Entry]) -> None:
+        text = record_text(to_report(entries), indent=1)
         for name in (REPORT, _SPARE_REPORT):
-            write_json(self.path / name, to_report(entries), indent=1, durable=True)
+            write_text(self.path / name, text, durable=True)
 
     def _mend_report(self) -> None:
         try:

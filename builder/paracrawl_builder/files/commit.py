@@ -37,9 +37,11 @@ def committed(path: Path, unless: Callable[[], object] = bool) -> Iterator[Path]
         _delete(partial)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str, durable: bool = False) -> None:
     with committed(path) as partial:
         partial.write_text(text, encoding="utf-8", errors="surrogateescape")  # a user's bytes go back as they came
+        if durable:
+            sync(partial)
 
 
 def sync(path: Path) -> None:

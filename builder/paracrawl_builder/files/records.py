@@ -7,7 +7,7 @@ from typing import Any
 
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.errors import DamagedFile
-from paracrawl_builder.files.commit import committed, sync
+from paracrawl_builder.files.commit import write_text
 
 _SUM, _METHOD = "checksum", "checksum_method"  # two keys, so that no one flipped bit makes a record look unchecked
 _LIST = "checked_list"
@@ -32,11 +32,8 @@ def parsed_record(data: bytes | str, where: object) -> Any:
     return value.get(_LIST, value)
 
 
-def write_json(path: Path, value: Any, indent: int | None = None, durable: bool = False) -> None:
-    with committed(path) as partial:
-        partial.write_text(record_text(value, indent), encoding="utf-8")
-        if durable:
-            sync(partial)
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, record_text(value))
 
 
 def read_json(path: Path) -> Any:

@@ -111,4 +111,4 @@ def _fetch(raw: Path, file: Source, bar: tqdm) -> None:
     # Without the query and the user, which can hold a secret.
     url = "://".join(part.rpartition("@")[2] for part in file.location.partition("?")[0].split("://", 1))
     record = {file.label: {"url": url, "size": file.size, "version": file.identity}}
-    write_json(raw / DOWNLOAD_RECORD, (read_memo(raw / DOWNLOAD_RECORD) or {}) | record, indent=1)
+    write_json(raw / DOWNLOAD_RECORD, (read_memo(raw / DOWNLOAD_RECORD) or {}) | record)

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from paracrawl_builder.core.groups import bounds_of
-from paracrawl_builder.engine import Done, KeyRange, Tally
+from paracrawl_builder.engine import Done, KeyRange, Tally, key_ranges
 from paracrawl_builder.errors import DamagedFile
 from paracrawl_builder.files.arrow import read_batches
 from paracrawl_builder.files.records import read_json, write_json
@@ -35,7 +35,8 @@ class UnitRange:
     """Consecutive units. Small enough to be sent with a step."""
 
     keys: KeyRange  # their numbers
-    batches: tuple[tuple[Path, int], ...]
+    batches: tuple[tuple[Path, int], ...]  # that hold them; the first and the last may hold others too
+    first_held: int  # the number of the first unit of those batches
 
     @property
     def count(self) -> int:
@@ -43,11 +44,11 @@ class UnitRange:
 
     def read(self, columns: list[str] | None) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Batches of `UNIT_SCHEMA`'s columns, each with the number of its first unit."""
-        first = self.keys.start
+        first = self.first_held
         for path, batches in groupby(self.batches, key=lambda each: each[0]):
             for batch in read_batches(path, [number for _, number in batches], columns):
-                if batch.num_rows:
-                    yield first, batch
+                if own := batch[max(self.keys.start - first, 0) : self.keys.end - first]:
+                    yield max(first, self.keys.start), own
                 first += batch.num_rows
 
 
@@ -87,12 +88,11 @@ class Units:
         return sorted(counts, key=lambda value: (-counts[value], value))[:_COMMONEST]
 
     def ranges(self, count: int) -> list[UnitRange]:
-        """At most `count` consecutive ranges of about equally many units."""
+        """At most `count` consecutive ranges of equally many units."""
         batches = [(b.folder / UNITS_FILE, number) for b in self.blocks for number in range(len(b.value.rows))]
         bounds = bounds_of(np.array([rows for block in self.blocks for rows in block.value.rows]))
-        cuts = sorted({0, len(batches), *np.searchsorted(bounds, np.arange(1, count) * bounds[-1] / count).tolist()})
-        return [
-            UnitRange(KeyRange(int(bounds[first]), int(bounds[last])), tuple(batches[first:last]))
-            for first, last in pairwise(cuts)
-            if bounds[last] > bounds[first]
-        ]
+        ranges = []
+        for keys in key_ranges(count, int(bounds[-1])):
+            first, last = np.searchsorted(bounds, [keys.start, keys.end - 1], "right") - 1
+            ranges.append(UnitRange(keys, tuple(batches[first : last + 1]), int(bounds[first])))
+        return ranges
