@@ -17,20 +17,17 @@ import pyarrow as pa
 
 from paracrawl_builder import __version__
 from paracrawl_builder.dataset.cache import CACHE_NAME
-from paracrawl_builder.dataset.datasets_internals import TableBuilder
-from paracrawl_builder.dataset.loading import Reader, loader_of
-from paracrawl_builder.dataset.summary import summary
+from paracrawl_builder.dataset.datasets_internals.builder import TableBuilder
+from paracrawl_builder.dataset.datasets_internals.source import as_examples
+from paracrawl_builder.dataset.loading.regenerating import loader_of
 from paracrawl_builder.dataset.templates import filled
-from paracrawl_builder.engine import KEPT, Tally
-from paracrawl_builder.errors import OptionError, ParaCrawlError, logger
-from paracrawl_builder.names import PUBLISHED_CONFIGS, Config
-from paracrawl_builder.rows.rows import ROWS
+from paracrawl_builder.errors import OptionError, ParaCrawlError
+from paracrawl_builder.names import PUBLISHED_CONFIGS, PUBLISHED_SIZES, Config
 from paracrawl_builder.views.registry import view_of
 
 __all__ = ["ParaCrawlContext", "ParaCrawlContextConfig", "ParaCrawlError", "load_dataset"]
 
 HOMEPAGE = "https://aclanthology.org/2024.acl-long.712/"
-_CONVERTED_AT_ONCE = 256  # rows
 _BUILDER_KEYWORDS = ("hash", "base_path", "info", "repo_id", "storage_options", "writer_batch_size", "config_id")
 
 
@@ -70,55 +67,36 @@ class ParaCrawlContext(TableBuilder):
         inherited = {name: options.pop(name) for name in _BUILDER_KEYWORDS if name in options}
         cache = str(cache_dir or datasets.config.HF_DATASETS_CACHE)
         own_cache = Path(cache).expanduser().absolute() / CACHE_NAME
-        self.loader = loader_of(config_name, options, own_cache, prebuilt, revision, token, num_proc)
-        self.force = False
+        built = {"where": prebuilt, "revision": revision, "token": token}
+        self.loader = loader_of(built, config_name, options, own_cache, num_proc)
+        self._is_as_published = prebuilt is None and revision is None and not self.loader.options.given
         super().__init__(
             cache_dir=cache, dataset_name=CACHE_NAME, config_name=config_name, features=features, **inherited
         )
 
     def _info(self) -> datasets.DatasetInfo:
-        return datasets.DatasetInfo(
+        info = datasets.DatasetInfo(
             description=self.config.description,
             features=datasets.Features.from_arrow_schema(self.loader.pipeline.schema),
             homepage=HOMEPAGE,
             citation=filled("citation.bib"),
             license=self.loader.licence or "",
         )
-
-    def download_and_prepare(
-        self, output_dir: str | None = None, download_config: Any = None, download_mode: Any = None, **keywords: Any
-    ) -> None:
-        self.cache_under(self.loader.key)  # only now, since it may need the Hub
-        self.force = download_mode == datasets.DownloadMode.FORCE_REDOWNLOAD
-        if output_dir and any(Path(output_dir).glob("*")) and not (Path(output_dir) / "dataset_info.json").exists():
-            raise OptionError(f"{output_dir} holds other files, which `datasets` would delete. Choose an empty folder.")
-        try:
-            super().download_and_prepare(output_dir, download_config, download_mode, **keywords)
-        except datasets.exceptions.DatasetGenerationError as error:
-            if isinstance(error.__cause__, ParaCrawlError):
-                raise error.__cause__ from error.__cause__.__cause__
-            raise
-        self.loader.release()
+        if self._is_as_published and (sizes := PUBLISHED_SIZES.get(str(self.loader.prebuilt.stored))):
+            rows, info.download_size, info.dataset_size = sizes
+            info.size_in_bytes = info.download_size + info.dataset_size
+            info.splits = datasets.SplitDict()
+            info.splits.add(datasets.SplitInfo("train", info.dataset_size, rows))
+        return info
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
-        download = not isinstance(dl_manager, datasets.StreamingDownloadManager)
-        splits = self.loader.readers(download, self.force, shows_progress=not datasets.are_progress_bars_disabled())
-        return [datasets.SplitGenerator(name, {"readers": readers}) for name, readers in splits.items()]
+        return [datasets.SplitGenerator(name, {"split": name}) for name in self.split_names()]
 
-    def _generate_tables(
-        self, readers: list[Reader], epoch: int = 0, eager: bool = True
-    ) -> Iterator[tuple[str, pa.Table]]:
-        for reader in readers:
-            tally, shard = Tally(), reader.part.shard.path
-            for number, batch in enumerate(reader.batches(tally, epoch, eager)):
-                yield f"{shard}:{number}", self.with_features(batch)
-            counts = summary(shard, tally, {"": tally[ROWS, reader.part.config.view][KEPT]})
-            logger.info("\n".join([counts, *reader.pipeline.remarks(tally)]))
+    def _generate_tables(self, split: str) -> Iterator[tuple[int, pa.Table]]:
+        return enumerate(self.as_table(batch) for _, batch in self.rows(split).reading.batches())
 
-    def _generate_examples(self, readers: list[Reader], epoch: int = 0) -> Iterator[tuple[str, dict[str, Any]]]:
-        for key, table in self._generate_tables(readers, epoch, eager=False):
-            for batch in table.to_batches(_CONVERTED_AT_ONCE):
-                yield from ((key, row) for row in batch.to_pylist())
+    def _generate_examples(self, split: str) -> Iterator[tuple[int, dict[str, Any]]]:
+        return enumerate(row for _, table in self._generate_tables(split) for row in as_examples(table))
 
 
 def load_dataset(
@@ -137,18 +115,19 @@ def load_dataset(
 
     With `raw_dir` (or `tmx` and `crawl`, or `store`) the rows are regenerated. Otherwise they are read from
     `prebuilt`, a folder or a repository, by default the published one. `cache_dir`, `features`, `revision` and
-    `token` mean what they do in `datasets`; other keywords are the options of `paracrawl-context build`.
+    `token` mean what they do in `datasets`. `sample`, `columns` and `neutral_names` say which rows and columns to
+    give; other keywords are the options of `paracrawl-context build`.
     """
     if download_config and download_config.token:
         options.setdefault("token", download_config.token)
     builder = ParaCrawlContext(name, num_proc=num_proc, **options)
     if streaming:
-        builder.force = download_mode == datasets.DownloadMode.FORCE_REDOWNLOAD
-        return builder.as_streaming_dataset(split=split)
-    builder.download_and_prepare(
+        return builder.streamed(split, download_mode)
+    return builder.loaded(
+        split,
+        in_memory=bool(keep_in_memory),
         download_config=download_config,
         download_mode=download_mode,
         verification_mode=verification_mode,
         num_proc=num_proc,
     )
-    return builder.as_dataset(split=split, in_memory=bool(keep_in_memory))

@@ -1,4 +1,4 @@
-"""Rewrites the folders beside this file from the builder. They state no sizes, since the exact ones are not known."""
+"""Rewrites the folders beside this file from the builder. They state sizes only where the exact ones are known."""
 
 import json
 import tempfile

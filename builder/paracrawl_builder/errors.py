@@ -35,6 +35,10 @@ class RunError(ParaCrawlError):
     """The machine, the cluster or the network failed; the same command can be run again."""
 
 
+class Unreachable(RunError, ConnectionError):
+    """A server does not answer, or is not to be asked."""
+
+
 class MissingExtraError(ParaCrawlError, ImportError):
     """An optional dependency is not installed."""
 

@@ -18,7 +18,16 @@ PUBLISHED_PAIRS = ("eng-deu", "eng-fra", "eng-ces", "eng-pol", "eng-rus")
 PUBLISHED_VIEWS = ("src_contexts", "trg_contexts", "both_contexts")
 PUBLISHED_CONFIGS = tuple(f"{pair}.{view}" for pair in PUBLISHED_PAIRS for view in PUBLISHED_VIEWS)
 PUBLISHED_WINDOW, PUBLISHED_MAX_CONTEXTS = 512, 1000
-
+# From its card: rows, bytes to download, and bytes as Arrow. Those of the other configs are not known here.
+PUBLISHED_SIZES = {
+    "eng-deu.both_contexts": (92_066_559, 287_393_903_524, 544_626_482_766),
+    "eng-deu.src_contexts": (105_641_972, 163_549_986_986, 305_555_617_347),
+    "eng-deu.trg_contexts": (110_317_948, 189_296_787_255, 355_001_902_675),
+    "eng-ces.both_contexts": (16_312_023, 50_311_612_769, 99_249_281_542),
+    "eng-ces.src_contexts": (18_718_104, 27_949_833_416, 55_783_391_633),
+    "eng-ces.trg_contexts": (21_000_099, 35_682_681_930, 67_790_203_254),
+    "eng-fra.both_contexts": (72_236_079, 230_871_109_132, 426_893_899_212),
+}
 
 _SPELLED_OUT = re.compile(r"[A-Za-z]+(_\w+|-[A-Z][a-z]{3})?(_\w+|-[A-Z]{2}|-\d{3})?")  # `en-de-fr` is no `en-DE`
 

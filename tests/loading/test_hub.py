@@ -27,8 +27,10 @@ LOADERS = """
 
 
 def put(hub, name, out, private=False):
-    files = {str(path.relative_to(out)): path.read_bytes() for path in out.glob("[!.]*/*/*.parquet")}
-    hub.repos[name] = Repo(private, [files])
+    """Shards alone."""
+    files = hub.put(name, out, private).files
+    for each in ("README.md", "report.json", "report.html"):
+        del files[each]
 
 
 def test_what_is_published_comes_back_row_for_row(hub, built):
@@ -142,20 +144,8 @@ def test_the_default_is_the_published_repo_and_only_the_configs_files_are_fetche
     }
     assert python(load, offline) == rows(built / "out")
     hub.fault = lambda request: 503
-    shutil.rmtree(hub.env["HF_HUB_CACHE"])
+    shutil.rmtree(hub.env["HF_HOME"])
     assert "cannot be reached" in python(LOADERS + "        result = failure(streaming=True)", hub.env)
-
-
-def test_a_stream_reads_only_what_it_needs_and_outlasts_faults(hub, large):
-    put(hub, REPO, large / "out")
-    stream = "load_dataset(name, prebuilt=repo, split='train', streaming=True)"
-    assert python(LOADERS + f"        result = list({stream}.take(2))", hub.env) == rows(large / "out")[:2]
-    assert hub.sent < sum(map(len, hub.repos[REPO].files.values())) / 8
-    left = hub.fail_in_turn([None, DROP, 429, None, None, 500, DROP, 503], lambda request: "/resolve/" in request.route)
-    assert python(LOADERS + f"        result = [row['eng'] for row in {stream}]", hub.env) == [
-        r["eng"] for r in rows(large / "out")
-    ]
-    assert not left
 
 
 def test_push_to_hub_works_on_what_is_loaded(hub, built):

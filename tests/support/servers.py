@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
@@ -27,6 +28,7 @@ class Handler(BaseHTTPRequestHandler):
             self.rfile.read(int(self.headers.get("Content-Length", 0))),
         )
         self.server.requests.append((self.command, self.route))
+        time.sleep(self.server.latency)
         self.fault = self.server.fault(self)
         if isinstance(self.fault, int):
             self.reply({"error": "injected"}, self.fault, {"Retry-After": "0"})
@@ -36,17 +38,19 @@ class Handler(BaseHTTPRequestHandler):
     do_HEAD = do_POST = do_PUT = do_GET
 
     def reply(self, content, status=200, headers=None):
-        data = content if isinstance(content, bytes) else json.dumps(content).encode()
+        data = content if isinstance(content, (bytes, memoryview)) else json.dumps(content).encode()
         self.send_response(status)
         for name, value in {"Content-Length": len(data), "Content-Type": "application/json", **(headers or {})}.items():
             self.send_header(name, str(value))
         self.end_headers()
         if self.command != "HEAD":
             data, self.close_connection = (data[: len(data) // 2], True) if self.fault == DROP else (data, False)
-            self.server.sent += len(data)
+            with self.server.lock:
+                self.server.sent += len(data)
             self.wfile.write(data)
 
     def reply_file(self, data, headers):
+        data = memoryview(data)
         headers = {"Content-Type": "application/octet-stream", "Accept-Ranges": "bytes", **headers}
         if asked := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", "")):
             start, end = int(asked[1]), min(int(asked[2] or len(data)) + 1, len(data))
@@ -62,7 +66,8 @@ class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests, self.sent = [], 0
+        self.requests, self.sent, self.lock = [], 0, threading.Lock()
+        self.latency = 0  # seconds that are added to every request
         self.fault = lambda request: None
 
     def __enter__(self):

@@ -5,22 +5,21 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from tqdm import tqdm
-
 from paracrawl_builder.commands.terminal import local_path
 from paracrawl_builder.core.options import name_list
-from paracrawl_builder.dataset.cache import BUILT, CACHE_NAME, PASSES, default_cache
+from paracrawl_builder.dataset.cache import BUILT, CACHE_NAME, FOOTERS, LOADING, PASSES, default_cache
 from paracrawl_builder.dataset.entry import REPORT
 from paracrawl_builder.dataset.folder import OutFolder
 from paracrawl_builder.errors import InputError, printable
 from paracrawl_builder.files.commit import locked, remove
+from paracrawl_builder.files.sizes import shown_size
 from paracrawl_builder.store.store import Store
 from paracrawl_builder.store.upkeep import folders_by_use, unused_folders
 
 KINDS = {
     "rows": "loaded rows, which the next load makes again",
     "scores": "scores of filters, which are computed again when needed",
-    "scratch": "unfinished work, which a stopped build would go on from",
+    "scratch": "unfinished work, which a stopped build or load would go on from",
     "unused": "scans of inputs that have changed since",
 }
 
@@ -51,7 +50,8 @@ def cache(folder: Path, free: Collection[str] = ()) -> list[Held]:
         kinds: dict[str, list[Path]] = {kind: [] for kind in KINDS}
         if is_cache:
             loaded = [path for path in folder.glob("*-*.*") if path.is_dir()]  # named for their configs
-            kinds |= {"rows": [*loaded, folder / BUILT, folder / PASSES], "scores": [folder / "scores"]}
+            kinds["rows"] = [*loaded, folder / BUILT, folder / PASSES, folder / FOOTERS]
+            kinds |= {"scores": [folder / "scores"], "scratch": [folder / LOADING]}
         if is_dataset:
             kinds["scratch"].append(OutFolder(folder).scratch)
         kept: dict[str, list[Path]] = {}
@@ -86,4 +86,4 @@ def run(arguments: argparse.Namespace) -> None:
     print(f"{folder} holds:" if any(sizes.values()) else f"{folder} holds nothing.")
     for name in (name for name, size in sizes.items() if size):
         about = f": {KINDS[name]} (--free {name})" if name in KINDS else ""
-        print(printable(f"{tqdm.format_sizeof(sizes[name], 'B'):>9}  {name}{about}"))
+        print(printable(f"{shown_size(sizes[name]):>9}  {name}{about}"))

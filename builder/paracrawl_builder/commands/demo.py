@@ -11,7 +11,7 @@ from paracrawl_builder.commands.show import show
 from paracrawl_builder.commands.terminal import add_options, local_path, options_in, print_summaries
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.dataset.entry import Entry
-from paracrawl_builder.dataset.prebuilt import Prebuilt
+from paracrawl_builder.dataset.loading.prebuilt import Prebuilt
 from paracrawl_builder.dataset.replacing import OVERWRITE
 from paracrawl_builder.files.commit import claim
 from paracrawl_builder.names import Config

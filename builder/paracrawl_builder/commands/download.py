@@ -1,9 +1,8 @@
 import argparse
 
-from tqdm import tqdm
-
 from paracrawl_builder.commands.terminal import local_path
 from paracrawl_builder.core.options import name_list
+from paracrawl_builder.files.sizes import shown_size
 from paracrawl_builder.names import Pair
 from paracrawl_builder.sources.paracrawl import fetch_files, find_files, missing_bytes
 from paracrawl_builder.sources.raw import PARACRAWL
@@ -19,17 +18,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    def shown(size: int) -> str:
-        return tqdm.format_sizeof(size, "B")
-
     wanted = find_files(Pair.parse(arguments.pair), arguments.base, arguments.collections)
     for name in wanted.absent:
         print(f"{'':>8}  crawl/{name} does not exist on the server")
     for file in wanted.files:
-        print(f"{shown(file.size):>8}  {file.label}")
+        print(f"{shown_size(file.size):>8}  {file.label}")
     missing = sum(missing_bytes(arguments.raw, file) for file in wanted.files)
     print(
-        f"{shown(sum(file.size for file in wanted.files)):>8}  in all, of which {shown(missing)} to fetch", flush=True
+        f"{shown_size(sum(file.size for file in wanted.files)):>8}  in all, of which {shown_size(missing)} to fetch",
+        flush=True,
     )
     if not arguments.dry_run:
         fetch_files(arguments.raw, wanted.files, progress=not arguments.quiet)

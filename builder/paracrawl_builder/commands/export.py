@@ -2,12 +2,14 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from paracrawl_builder.commands.reading import add_dataset, configs_in, read_split
+from paracrawl_builder.commands.reading import add_dataset, batches_of, configs_in, loader_for_text, rows_of
 from paracrawl_builder.commands.terminal import add_options, local_path, options_in
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.dataset.exports.format import CONTEXT_SIDE, Export, Pairs, sides_with_contexts
 from paracrawl_builder.dataset.exports.registry import EXPORTS
-from paracrawl_builder.dataset.prebuilt import Prebuilt
+from paracrawl_builder.dataset.loading.prebuilt import Prebuilt
+from paracrawl_builder.dataset.loading.room import announce
+from paracrawl_builder.dataset.loading.sample import SAMPLE
 from paracrawl_builder.dataset.protected import refuse_protected
 from paracrawl_builder.dataset.summary import summary
 from paracrawl_builder.engine import KEPT, Tally
@@ -18,6 +20,7 @@ from paracrawl_builder.rows.registry import STAGES, row_options
 from paracrawl_builder.rows.rows import ROWS
 from paracrawl_builder.rows.shaping.window import WINDOW_TOKENS
 from paracrawl_builder.rows.stage import Shaping
+from paracrawl_builder.views.registry import view_of
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Exported:
 
 
 def export(prebuilt: Prebuilt, split: str | None, form: Export, to: Path, options: Options) -> Exported:
-    config, columns = prebuilt.config, prebuilt.offer.columns
+    config, columns = prebuilt.config, loader_for_text(prebuilt, Options()).pipeline.schema
     own, who = form.options(columns), f"The {form.name} export of {config}"
     for_pipeline = options.without(own)
     for_pipeline.refuse([CONTEXT_SIDE], who, "it writes no context of a side that could be chosen")
@@ -41,12 +44,14 @@ def export(prebuilt: Prebuilt, split: str | None, form: Export, to: Path, option
     if side not in sides:
         raise OptionError(f"{config} cannot honour side: it has no {languages[side]} contexts")
     tally, count = Tally(), 0
-    batches = read_split(prebuilt, split, for_pipeline, tally, eager=True)
-    paths = [with_part(to, languages.get(name) or prebuilt.offer.names[name]) for name in form.files(columns)] or [to]
-    shards = [shard.path for shards in prebuilt.found.splits.values() for shard in shards if not shard.repo]
+    names = view_of(config).final_names(form.files(columns), config.pair) | languages
+    paths = [with_part(to, names[name]) for name in form.files(columns)] or [to]
+    shards = [shard.local_path for shard in prebuilt.shards]
     refuse_protected(paths, [*shards, *options.files(row_options())])
+    rows = rows_of(loader_for_text(prebuilt, for_pipeline), split)
+    announce(rows.pieces, "for the export")
     with text_files(paths) as files:
-        for batch in batches:
+        for batch in batches_of(rows, tally):
             pairs = Pairs(batch, config.pair, side, options[WINDOW_TOKENS] or PUBLISHED_WINDOW, count)
             form.write(pairs, files)
             count += len(pairs.sentences("source"))
@@ -58,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", required=True, choices=EXPORTS.names)
     about = "compressed if it ends in .gz, .zst, .xz or .bz2; moses and g-transformer add each language to the name"
     parser.add_argument("--to", required=True, type=local_path, metavar="FILE", help=about)
-    add_options(parser, "shaping and filters", [CONTEXT_SIDE, *row_options()])
+    add_options(parser, "sampling, shaping and filters", [CONTEXT_SIDE, SAMPLE, *row_options()])
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -67,6 +72,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise OptionError(f"name one of the configs: {', '.join(names)}")
     config = Config.parse(names[0])
     (form,) = (each for each in EXPORTS if each.name == arguments.format)
-    done = export(Prebuilt(config, arguments.dataset), arguments.split, form, arguments.to, options_in(arguments))
-    print(printable(summary(str(config), done.tally, {"": done.tally[ROWS, config.view][KEPT]})))
+    prebuilt = Prebuilt(config, arguments.dataset)
+    done = export(prebuilt, arguments.split, form, arguments.to, options_in(arguments))
+    print(printable(summary(str(config), done.tally, {"": done.tally[ROWS, prebuilt.stored.view][KEPT]})))
     print(f"Wrote {done.pairs:,} sentence pairs to {', '.join(map(str, done.paths))}")

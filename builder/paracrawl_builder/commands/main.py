@@ -23,6 +23,7 @@ COMMANDS = {
     "demo": "build a small made-up sample and show it",
     "build": "build configs from a TMX and a crawl into a dataset folder",
     "show": "print rows for a person to read",
+    "info": "list the configs of a folder or a repository, with their rows and bytes",
     "download": "fetch a pair's TMX and crawl from ParaCrawl",
     "publish": "upload a built folder to the Hugging Face Hub",
     "verify": "check the files of a built folder or a store",

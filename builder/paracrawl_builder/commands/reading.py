@@ -3,15 +3,16 @@
 import argparse
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 import pyarrow as pa
 
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.dataset.cache import default_cache
-from paracrawl_builder.dataset.folder import OutFolder
-from paracrawl_builder.dataset.loading import PrebuiltLoader
-from paracrawl_builder.dataset.prebuilt import REPOSITORY, Prebuilt
+from paracrawl_builder.dataset.loading.columns import NEUTRAL_NAMES
+from paracrawl_builder.dataset.loading.listing import REPOSITORY, Listing
+from paracrawl_builder.dataset.loading.loader import PrebuiltLoader
+from paracrawl_builder.dataset.loading.prebuilt import Prebuilt
+from paracrawl_builder.dataset.loading.split_rows import SplitRows
 from paracrawl_builder.engine import Tally
 from paracrawl_builder.errors import InputError, OptionError, logger
 from paracrawl_builder.rows.shaping.lists import AsList
@@ -23,28 +24,28 @@ def add_dataset(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--split", help="train, validation or test (the first that there is)")
 
 
-def configs_in(folder: str) -> list[str]:
+def configs_in(dataset: str) -> list[str]:
     """The one that shows most comes first."""
-    if not os.path.isdir(folder) and REPOSITORY.fullmatch(folder):
-        raise OptionError(f"{folder} is no folder. For a repository, name a config too, such as eng-deu.both_contexts")
-    names = {entry.config for entry in OutFolder(Path(folder)).require_entries()}
+    if not os.path.isdir(dataset) and REPOSITORY.fullmatch(dataset):  # more likely a slip than meant for the Hub
+        raise OptionError(f"{dataset} is no folder. For a repository, name a config too; `info` lists them.")
+    names = map(str, Listing.of(dataset, None, None, default_cache()).require_configs())
     return sorted(names, key=lambda name: (not name.endswith("both_contexts"), name))
 
 
-def read_split(
-    prebuilt: Prebuilt, split: str | None, options: Options, tally: Tally, eager: bool
-) -> Iterator[pa.RecordBatch]:
-    """With neutral names."""
+def loader_for_text(prebuilt: Prebuilt, options: Options) -> PrebuiltLoader:
+    """It gives neutral names."""
     options.refuse([AsList.option], prebuilt.config, "text has no lists; it is for `build` and `load_dataset`")
-    loader = PrebuiltLoader(prebuilt, options, default_cache())
-    if split and split not in prebuilt.found.splits:
-        raise InputError(f"{prebuilt.config} has no split {split}. It has {', '.join(prebuilt.found.splits)}")
-    readers = loader.readers()[split or next(iter(prebuilt.found.splits))]
-    names = loader.pipeline.neutral_schema.names
+    return PrebuiltLoader(prebuilt, options.having(NEUTRAL_NAMES, True))
 
-    def batches() -> Iterator[pa.RecordBatch]:
-        yield from (batch.rename_columns(names) for reader in readers for batch in reader.batches(tally, eager=eager))
-        for remark in loader.pipeline.remarks(tally):
-            logger.info(remark)
 
-    return batches()
+def rows_of(loader: PrebuiltLoader, split: str | None) -> SplitRows:
+    splits = loader.prebuilt.splits
+    if split and split not in splits:
+        raise InputError(f"{loader.config} has no split {split}. It has {', '.join(splits)}")
+    return loader.rows(split or next(iter(splits)))
+
+
+def batches_of(rows: SplitRows, tally: Tally) -> Iterator[pa.RecordBatch]:
+    yield from (batch for _, batch in rows.reading.batches(on_counts=tally.add))
+    for remark in rows.pipeline.remarks(tally):
+        logger.info(remark)

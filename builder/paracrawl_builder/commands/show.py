@@ -4,10 +4,11 @@ import textwrap
 from collections.abc import Iterator
 from itertools import chain, islice, repeat
 
-from paracrawl_builder.commands.reading import add_dataset, configs_in, read_split
+from paracrawl_builder.commands.reading import add_dataset, batches_of, configs_in, loader_for_text, rows_of
 from paracrawl_builder.commands.terminal import add_options, options_in
 from paracrawl_builder.core.options import Options, whole
-from paracrawl_builder.dataset.prebuilt import Prebuilt
+from paracrawl_builder.dataset.loading.prebuilt import Prebuilt
+from paracrawl_builder.dataset.loading.sample import SAMPLE
 from paracrawl_builder.engine import Tally
 from paracrawl_builder.errors import printable
 from paracrawl_builder.names import LINE_BREAK, SEPARATOR, SIDES, Config
@@ -20,9 +21,12 @@ _NARROWEST, _WIDEST = 20, 120
 def show(prebuilt: Prebuilt, split: str | None, options: Options, chosen: slice, full: bool = False) -> Iterator[str]:
     """The lines to print."""
     config, width = prebuilt.config, min(max(shutil.get_terminal_size().columns, _NARROWEST), _WIDEST)
-    batches = read_split(prebuilt, split, options, Tally(), eager=False)
-    places = ((batch, index) for batch in batches for index in range(len(batch)))
-    for number, (batch, index) in enumerate(islice(places, chosen.start, chosen.stop), chosen.start + 1):
+    rows, unread = rows_of(loader_for_text(prebuilt, options), split), 0
+    if rows.keeps_rows:
+        rows, unread = rows.between(chosen.start, chosen.stop), chosen.start
+    places = ((batch, index) for batch in batches_of(rows, Tally()) for index in range(len(batch)))
+    wanted = islice(places, chosen.start - unread, chosen.stop - unread)
+    for number, (batch, index) in enumerate(wanted, chosen.start + 1):
         (row,) = batch.slice(index, 1).to_pylist()
         yield f"\n--- {config}, row {number:,} ".ljust(width, "-")
         for side, language in zip(SIDES, config.pair.languages, strict=True):
@@ -51,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", "--rows", type=whole(0, 2**60), default=3, metavar="N", help="how many (default: 3)")
     parser.add_argument("--skip", type=whole(0, 2**60), default=0, metavar="N", help="begin after so many rows")
     parser.add_argument("--full", action="store_true", help="print every context whole, not the last lines of two")
-    add_options(parser, "shaping and filters", row_options())
+    add_options(parser, "sampling, shaping and filters", [SAMPLE, *row_options()])
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from paracrawl_builder.core.groups import bounds_of, mixed
 
-_BATCH_OVERHEAD = 256  # bytes
+_BATCH_OVERHEAD, _VALUE_OVERHEAD = 256, 4  # bytes
 
 
 def regrouped(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordBatch]:
@@ -53,6 +53,17 @@ def lengths_of(array: pa.Array) -> np.ndarray:
     """Of lists in items, or of strings in bytes; 0 for a null."""
     lengths = pc.list_value_length(array) if is_list(array) else pc.binary_length(array)
     return numbers_of(lengths.fill_null(0) if lengths.null_count else lengths).astype(np.int64)
+
+
+def row_sizes(batch: pa.RecordBatch) -> np.ndarray:
+    """About the bytes of each row."""
+    return np.sum([_value_sizes(column) for column in batch.columns], axis=0)
+
+
+def _value_sizes(array: pa.Array) -> np.ndarray:
+    if is_list(array):
+        return _VALUE_OVERHEAD + np.diff(bounds_of(_value_sizes(array.flatten()))[bounds_of(lengths_of(array))])
+    return _VALUE_OVERHEAD + (lengths_of(array) if pa.types.is_string(array.type) else np.zeros(len(array), np.int64))
 
 
 def lists_of(values: pa.Array, counts: np.ndarray) -> pa.ListArray:

@@ -4,7 +4,10 @@ import os
 from pathlib import Path
 
 CACHE_NAME = "paracrawl_context"
-BUILT, PASSES = "built", "passes"  # regenerated Parquet, and what --deduplicate has found in prebuilt rows
+BUILT = "built"  # regenerated Parquet
+PASSES = "passes"  # what --deduplicate has found in prebuilt rows
+LOADING = "loading"  # the finished files of loads that have not ended
+FOOTERS = "footers"  # and listings, of repositories
 
 
 def default_cache() -> Path:

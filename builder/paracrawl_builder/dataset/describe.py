@@ -22,16 +22,16 @@ def entry_of(
     """And the shards by their paths in OUT."""
     splits, named = {}, {}
     for split, paths in shards.items():
-        about: dict[str, Any] = {"rows": 0, "bytes": 0, "files": {}, "checksums": {}}
+        about: dict[str, Any] = {"rows": 0, "bytes": 0, "files": {}, "checksums": {}, "file_rows": {}}
         for number, path in enumerate(paths):
             name = f"{config.folder}/{split}-{number:05}-of-{len(paths):05}.parquet"
             with path.open("rb") as file:
-                shard = ShardFile(file, path)
-            about["rows"] += shard.metadata.num_rows
-            about["bytes"] += sum(
-                shard.metadata.row_group(n).total_byte_size for n in range(shard.metadata.num_row_groups)
-            )
-            about["files"][name], about["checksums"][name], named[name] = path.stat().st_size, shard.checksum, path
+                footer = ShardFile.of(file, path).footer
+            metadata = footer.metadata
+            about["rows"] += metadata.num_rows
+            about["bytes"] += sum(metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups))
+            about["files"][name], about["checksums"][name] = path.stat().st_size, footer.checksum
+            about["file_rows"][name], named[name] = metadata.num_rows, path
         splits[split] = about
     first_rows = next(read_shard(next(iter(named.values())), most=SAMPLES))
     columns, samples = column_types(first_rows.schema), _samples(first_rows, config)

@@ -6,11 +6,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from paracrawl_builder.core.keys import digest
+from paracrawl_builder.dataset.shard import Shard
 from paracrawl_builder.engine import Tally
 from paracrawl_builder.errors import InputError
 
 REPORT_FORMAT = 2
-REPORT = "report.json"
+REPORT, STAGED = "report.json", ".staged"
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Entry:
     origin: Origin
     version: str
     columns: dict[str, str]  # a type such as "string", or "list of string"
-    splits: dict[str, dict[str, Any]]  # "rows", "bytes" uncompressed, "files" and "checksums" by path in OUT
+    splits: dict[str, dict[str, Any]]  # "rows", "bytes" uncompressed; by path: "files", "checksums", "file_rows"
     counts: dict[str, Any]
     tables: dict[str, Any]
     samples: list[dict[str, Any]]
@@ -52,6 +54,17 @@ class Entry:
     def checksums(self) -> dict[str, str]:
         """Of the shards' footers. Format 1 has none."""
         return {path: each for split in self.splits.values() for path, each in split.get("checksums", {}).items()}
+
+    @property
+    def staging(self) -> str:
+        """The folder of the dataset under which its shards lie while they replace others."""
+        return f"{STAGED}/{digest(self.checksums or self.files)}"
+
+    def shard(self, name: str) -> Shard:
+        """With its path in the dataset."""
+        (about,) = (about for about in self.splits.values() if name in about["files"])
+        checksum, rows = (about.get(key, {}).get(name) for key in ("checksums", "file_rows"))
+        return Shard(name, about["files"][name], checksum, rows)
 
     def is_replaced_by(self, config: str, kind: str, splits: Iterable[str]) -> bool:
         """A test set and the training rows of one config stand side by side; a rebuild replaces its forerunner."""

@@ -9,9 +9,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from paracrawl_builder.core.keys import digest
 from paracrawl_builder.dataset.card import BEGIN, card, split_card
-from paracrawl_builder.dataset.entry import REPORT, Entry, from_report, merged, to_report
+from paracrawl_builder.dataset.entry import REPORT, STAGED, Entry, from_report, merged, to_report
 from paracrawl_builder.dataset.report import report_page
 from paracrawl_builder.dataset.shard import Shard
 from paracrawl_builder.errors import DamagedFile, InputError, OptionError, logger
@@ -20,7 +19,7 @@ from paracrawl_builder.files.records import read_json, read_memo, record_text, w
 from paracrawl_builder.names import Config, Pair
 
 CARD, PAGE = "README.md", "report.html"
-_SPARE_REPORT, _STAGED, _OBSOLETE = ".report.json", ".staged", "obsolete.json"
+_SPARE_REPORT, _OBSOLETE = ".report.json", "obsolete.json"
 
 
 @dataclass(frozen=True)
@@ -53,8 +52,7 @@ class OutFolder:
         raise InputError(f"{self.path} is not a folder that paracrawl-context has built: it has no {REPORT}")
 
     def shard(self, entry: Entry, name: str) -> Shard:
-        staged = str(self._staging(entry) / name)
-        return Shard(str(self.path / name), entry.files[name], entry.checksums.get(name), staged_path=staged)
+        return replace(entry.shard(name), path=str(self.path / name), staged_path=str(self._staging(entry) / name))
 
     def check(self, entry: Entry) -> None:
         for name in entry.files:
@@ -63,7 +61,7 @@ class OutFolder:
     def add(self, entry: Entry, shards: Mapping[str, Path], overwrite: bool) -> None:
         old = self.entries()
         entries, recorded = merged(old, [entry]), {name for each in old for name in each.files}
-        split_card(self._old_card())  # one that cannot be added to stops the run while nothing has changed
+        split_card(self.card_text())  # one that cannot be added to stops the run while nothing has changed
         for name in shards.keys() - recorded:
             if (self.path / name).exists() and not overwrite:
                 raise OptionError(
@@ -95,7 +93,7 @@ class OutFolder:
                 link(shard, partial)
 
     def _staging(self, entry: Entry) -> Path:
-        return self.path / _STAGED / digest(entry.checksums)
+        return self.path / entry.staging
 
     def _put_staged_in_place(self) -> None:
         entries = self.entries()
@@ -103,7 +101,7 @@ class OutFolder:
             staging = self._staging(entry)
             if any((self.path / Config.parse(entry.config).folder).glob("*.parquet")):
                 # Plain `datasets` goes by the card, which must not name files while they change.
-                self._write_card(entries, {entry.origin.key: str(staging.relative_to(self.path))})
+                self._write_card(entries, {entry.origin.key: entry.staging})
             outdated = [name for name in entry.files if not self._is_in_place(entry, name)]
             for name in [*(read_memo(staging / _OBSOLETE) or ()), *outdated]:
                 (self.path / name).unlink(missing_ok=True)
@@ -112,7 +110,7 @@ class OutFolder:
                 with suppress(FileNotFoundError), committed(self.path / name) as partial:
                     link(staging / name, partial)
             self._describe(entries)
-        remove(self.path / _STAGED)
+        remove(self.path / STAGED)
 
     def _is_in_place(self, entry: Entry, name: str) -> bool:
         with suppress(DamagedFile):
@@ -132,7 +130,7 @@ class OutFolder:
         except DamagedFile:
             pass
         spare = read_memo(self.path / _SPARE_REPORT)
-        if spare is None and BEGIN not in self._old_card():
+        if spare is None and BEGIN not in self.card_text():
             raise InputError(
                 f"{self.path} holds a {REPORT} that paracrawl-context did not write. Choose another place."
             )
@@ -142,12 +140,12 @@ class OutFolder:
         logger.warning(f"{self.path / REPORT} was damaged, and {cure}.")
         self._write_report(from_report(spare, self.path) if spare else [])
 
-    def _old_card(self) -> str:
+    def card_text(self) -> str:
         card = self.path / CARD
         return card.read_text(encoding="utf-8", errors="surrogateescape") if card.exists() else ""
 
     def _write_card(self, entries: list[Entry], staged: Mapping[str, str]) -> None:
-        write_text(self.path / CARD, card(entries, self._old_card(), staged))
+        write_text(self.path / CARD, card(entries, self.card_text(), staged))
 
     def _describe(self, entries: list[Entry]) -> None:
         self._write_card(entries, staged={})

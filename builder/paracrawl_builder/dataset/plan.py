@@ -27,7 +27,9 @@ class Plan:
     store: Store
 
     @classmethod
-    def of(cls, config: Config, options: Options, store: Store, view: View | None = None) -> "Plan":
+    def of(
+        cls, config: Config, options: Options, store: Store, view: View | None = None, may_cut: bool = True
+    ) -> "Plan":
         view = view or view_of(config)
         inputs, columns = store.known_inputs.recognised(view.find_inputs(config, options, store)), view.columns(options)
         names = view.final_names(columns.names, config.pair)
@@ -35,7 +37,7 @@ class Plan:
         offer = Offer(columns, names, view.made(options), spare)
         pipeline = Pipeline.of(config, options, offer, store.scores)
         # The view may cut more tightly itself, as long as no earlier stage wants to see the whole contexts.
-        for stage in (stage for stage in pipeline.stages if stage.reads_contexts):
+        for stage in (stage for stage in pipeline.stages if stage.reads_contexts and may_cut):
             if stage.option not in view.cuts:
                 break
             offer = offer._replace(made=offer.made | options.only([stage.option]))

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from paracrawl_builder.engine import Done, Job, Step
-from paracrawl_builder.files.parquet import ShardWriter
+from paracrawl_builder.files.parquet_writer import ShardWriter
 from paracrawl_builder.names import SPLITS
 from paracrawl_builder.rows.filters.scored import Scored
 from paracrawl_builder.rows.pipeline import Part, Pipeline

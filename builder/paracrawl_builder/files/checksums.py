@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 from xxhash import xxh3_128
 
-from paracrawl_builder.errors import DamagedFile
+from paracrawl_builder.errors import DamagedFile, ParaCrawlError
 from paracrawl_builder.files.records import read_json
 
 RECEIPT = "done.json"
@@ -46,6 +46,6 @@ def as_damage(path: object) -> Iterator[None]:
     except FileNotFoundError:
         raise DamagedFile(path, "it is missing") from None
     except (pa.ArrowException, OSError) as error:
-        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+        if isinstance(error, (MemoryError, ParaCrawlError)) or getattr(error, "errno", None):
             raise
         raise DamagedFile(path, str(error).strip()[:200]) from error

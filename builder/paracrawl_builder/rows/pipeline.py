@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -96,10 +95,10 @@ class Pipeline:
     def with_stages(self, stages: Iterable[Stage]) -> "Pipeline":
         return replace(self, stages=tuple(stages))
 
-    def split_at_epoch(self) -> tuple["Pipeline", "Pipeline"]:
-        """What can be done once, and what is left for each reading."""
-        once = self.with_stages(takewhile(lambda stage: not stage.follows_epoch, self.stages))
-        return once, replace(self, stages=self.stages[len(once.stages) :], columns=once.neutral_schema)
+    def split_after(self, count: int) -> tuple["Pipeline", "Pipeline"]:
+        """So many stages, and the rest."""
+        first = self.with_stages(self.stages[:count])
+        return first, replace(self, stages=self.stages[count:], columns=first.neutral_schema)
 
     def trip(self, part: Part, number: int, tally: Tally, threads: int) -> Trip:
         return Trip(self.config, number, tally, self.scores, part.split, part.is_test_set, threads)
@@ -123,6 +122,10 @@ class Pipeline:
 
     def hides(self, name: str) -> bool:
         return any(stage.hides(pa.array([name]))[0] for stage in self.stages)
+
+    @property
+    def keeps_rows(self) -> bool:
+        return all(stage.keeps_rows for stage in self.stages)
 
     @property
     def is_slow(self) -> bool:

@@ -172,10 +172,11 @@ class Rows:
 
     def without_contexts(self, are_lost: Callable[[str, Contexts], np.ndarray], reason: str) -> "Rows":
         """`are_lost` is asked for each side. A row that loses all contexts of one goes too."""
-        return self._each_side(lambda side, contexts: (contexts, are_lost(side, contexts)), reason)
+        rows, is_emptied = self._each_side(lambda side, contexts: (contexts, are_lost(side, contexts)), reason)
+        return rows.without(is_emptied, reason)
 
-    def rewritten_contexts(self, rewrite: Callable[[Contexts], Contexts], emptied: str = "no context left") -> "Rows":
-        """Contexts that have become empty go for that reason. Those that have become equal count once."""
+    def rewritten_contexts(self, rewrite: Callable[[Contexts], Contexts], emptied: str | None = None) -> "Rows":
+        """Contexts that have become equal count once, and empty ones go. Given a reason, so does a row without any."""
 
         def change(side: str, contexts: Contexts) -> tuple[Contexts, np.ndarray]:
             contexts = rewrite(contexts)
@@ -186,16 +187,20 @@ class Rows:
             contexts = contexts.without(is_repeat)
             return contexts, lengths_of(contexts.texts) == 0
 
-        return self._each_side(change, emptied)
+        rows, is_emptied = self._each_side(change, emptied or "no text left")
+        return rows.without(is_emptied, emptied) if emptied else rows
 
-    def _each_side(self, change: Callable[[str, Contexts], tuple[Contexts, np.ndarray]], reason: str) -> "Rows":
-        rows, emptied = self, np.zeros(len(self), bool)
+    def _each_side(
+        self, change: Callable[[str, Contexts], tuple[Contexts, np.ndarray]], reason: str
+    ) -> tuple["Rows", np.ndarray]:
+        """And which rows have lost all contexts of a side."""
+        rows, is_emptied = self, np.zeros(len(self), bool)
         for side in self.context_sides:
             contexts, lost = change(side, self.contexts(side))
             self.count_contexts(side, reason, lost.sum())
-            emptied[np.setdiff1d(contexts.owners[lost], contexts.owners[~lost]) if lost.any() else []] = True
+            is_emptied[np.setdiff1d(contexts.owners[lost], contexts.owners[~lost]) if lost.any() else []] = True
             rows = rows.with_contexts(side, contexts.without(lost))
-        return rows.without(emptied, reason)
+        return rows, is_emptied
 
     def count_contexts(self, side: str, outcome: str, number: int) -> None:
         config = self.trip.config

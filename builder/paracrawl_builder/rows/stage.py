@@ -41,6 +41,7 @@ class Stage(ABC):
     spare_columns: ClassVar[tuple[str, ...]] = ()  # that a view should render for it, though they are not written
 
     reads_contexts: ClassVar = True
+    keeps_rows: ClassVar = False  # gives one row for each, so that rows can be counted and skipped without it
     drops_sentences: ClassVar = False  # of a row that stays
     rewrites_sentences: ClassVar = False
     is_limit: ClassVar = False  # its value is recorded with the rows, and a looser one is refused for them

@@ -94,6 +94,10 @@ def catalogue_path(store: Store, pair: Pair, options: Options, state: str = "cat
     return store.catalogues / f"{pair}-{digest(options[FIRST_UNITS])}.{state}.json"
 
 
+def holds_pair(store: Store, pair: Pair, options: Options) -> bool:
+    return bool(store.format() and _saved(store, pair, options, read_memo))
+
+
 def save_catalogue(store: Store, holding: Holding, options: Options) -> None:
     """Files that were scanned for the same TMX stay in it, unless one of this build has taken their place."""
     new, old = holding.catalogue, _saved(store, holding.pair, options, read_memo)

@@ -2,7 +2,7 @@
 
 from paracrawl_builder.core.registry import Registry
 from paracrawl_builder.errors import OptionError
-from paracrawl_builder.names import PUBLISHED_VIEWS, Config
+from paracrawl_builder.names import PUBLISHED_VIEWS, Config, Pair
 from paracrawl_builder.views.contexts.aligned import AlignedContexts
 from paracrawl_builder.views.contexts.published import PublishedContexts
 from paracrawl_builder.views.documents import Documents
@@ -20,6 +20,11 @@ def sentence_names(config: Config) -> list[str]:
     """Also of a view that is not registered here, since a folder may hold one."""
     view = VIEWS.get(config.view)
     return list(view.side_names(config.pair).values() if view else config.pair.languages)
+
+
+def reverse_of(config: Config) -> Config:
+    """`eng-deu.trg_contexts` for `deu-eng.src_contexts`."""
+    return Config(Pair(config.pair.target, config.pair.source), view_of(config).reverse)
 
 
 def view_of(config: Config) -> View:

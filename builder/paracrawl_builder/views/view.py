@@ -126,6 +126,16 @@ class View(ABC):
         marked = [_FOREIGN + name if name.startswith(SIDES) else name for name in names]
         return [whole.get(name) or _with_prefix(name, prefixes) for name in marked]
 
+    @property
+    def reverse(self) -> str:
+        """The view that has the same rows for the pair in the other direction."""
+        return self.name
+
+    def mirrored(self, neutral: str) -> str:
+        """What a column is called when the two sides change places."""
+        side, underscore, rest = neutral.partition("_")
+        return SIDES[1 - SIDES.index(side)] + underscore + rest if side in SIDES else neutral
+
     def arguments(self, config: Config, inputs: Any) -> str:
         """Of the command that makes the config, for the card."""
         return str(config)

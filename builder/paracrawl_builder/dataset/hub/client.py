@@ -1,50 +1,31 @@
-"""Calls to the Hub: retried while the fault may pass, and explained when it will not."""
+"""Calls to the Hub: tried again while the fault may pass, and explained when it will not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from huggingface_hub import constants
 from huggingface_hub.errors import HFValidationError, OfflineModeIsEnabled
-from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
-from paracrawl_builder.errors import InputError, OptionError, ParaCrawlError, RunError
+from paracrawl_builder.errors import InputError, OptionError, ParaCrawlError, RunError, Unreachable
+from paracrawl_builder.files.patience import cause_of, causes_of, may_pass, patiently, response_of, status_of
 
 T = TypeVar("T")
+_ABOUT_THE_TOKEN = (
+    "The repository does not exist, or the token is missing, wrong or lacks the right. "
+    "Run `hf auth login`, or set HF_TOKEN."
+)
 
 
-class Unreachable(RunError, ConnectionError):
-    """The Hub does not answer, or is not to be asked."""
+def hub_call(repo: str, call: Callable[[], T], is_brief: bool = False) -> T:
+    with explained(repo):
+        return patiently(f"A request to the Hub for {repo}", call, is_brief)
 
 
-def _causes(error: BaseException | None) -> list[BaseException]:
-    return [error, *_causes(error.__cause__ or error.__context__)] if error else []
-
-
-def status_of(error: BaseException) -> int | None:
-    statuses = (getattr(getattr(each, "response", None), "status_code", None) for each in _causes(error))
-    return next(filter(None, statuses), None)
-
-
-def _may_pass(error: BaseException) -> bool:
-    if status := status_of(error):
-        return status in (408, 429) or status >= 500
-    # The client's releases use different HTTP libraries, whose errors share no base class.
-    libraries = ("httpx", "httpcore", "requests", "urllib3")
-    transport = any(
-        type(each).__module__.startswith(libraries) or isinstance(each, ConnectionError) for each in _causes(error)
-    )
-    return transport and not constants.HF_HUB_OFFLINE
-
-
-def hub_call(repo: str, call: Callable[[], T], attempts: int = 6) -> T:
-    retrying = Retrying(
-        retry=retry_if_exception(_may_pass),
-        stop=stop_after_attempt(attempts),
-        wait=wait_exponential(0.25, max=30),
-        reraise=True,
-    )
+@contextmanager
+def explained(repo: str) -> Iterator[None]:
     try:
-        return retrying(call)
+        yield
     except ParaCrawlError:
         raise
     except HFValidationError as error:
@@ -52,17 +33,27 @@ def hub_call(repo: str, call: Callable[[], T], attempts: int = 6) -> T:
     except Exception as error:
         status = status_of(error)
         if status in (401, 403):
-            raise InputError(
-                f"The Hub refused access to {repo} ({status}): it does not exist, or the token is missing, wrong or "
-                "lacks the right. Run `hf auth login`, or set HF_TOKEN."
-            ) from error
+            raise InputError(f"The Hub refused access to {repo} ({status}). {_refusal(error)}") from error
         if status == 404:
             raise InputError(
                 f"The Hub has no dataset {repo}, no such revision of it, or none that the token may see."
             ) from error
-        if _may_pass(error) or any(isinstance(each, OfflineModeIsEnabled) for each in _causes(error)):
-            cause = "offline mode is on" if constants.HF_HUB_OFFLINE else status or type(error).__name__
+        if may_pass(error) or any(isinstance(each, OfflineModeIsEnabled) for each in causes_of(error)):
+            cause = "offline mode is on" if constants.HF_HUB_OFFLINE else cause_of(error)
             raise Unreachable(f"The Hub cannot be reached for {repo} ({cause}).") from error
         if status:
-            raise RunError(f"The Hub rejected a request for {repo}: {error}") from error
+            raise RunError(f"The Hub rejected a request for {repo} ({status}). {_reason(error)}".strip()) from error
         raise
+
+
+def _refusal(error: BaseException) -> str:
+    """A full quota and a gated repository are no fault of the token."""
+    reason, code = _reason(error), response_of(error).headers.get("X-Error-Code")
+    is_token_at_fault = not reason or (status_of(error) == 401 and code != "GatedRepo")
+    return f"{reason} {_ABOUT_THE_TOKEN}".strip() if is_token_at_fault else reason
+
+
+def _reason(error: BaseException) -> str:
+    messages = [getattr(each, "server_message", None) for each in causes_of(error)]
+    said = next(filter(None, messages), None) or response_of(error).headers.get("X-Error-Message")
+    return f"It says: {' '.join(said.split()).rstrip('.')}." if said else ""

@@ -1,153 +1,164 @@
-"""Uploading OUT: data first and the card last, so that the card never names a file that is not there."""
+"""Uploading OUT so that at every commit the card and the report name only files that are there, and of one build.
 
-import hashlib
-from collections.abc import Iterator
+New configs go first, and the card last. A config is replaced in that last commit if it fits in one. Otherwise its
+shards go to a hidden folder, the card is turned to that, they are put in their places, and the card is turned back.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
-import numpy as np
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
-from huggingface_hub.hf_api import RepoFile
-
-from paracrawl_builder.core.groups import stretches
 from paracrawl_builder.dataset.card import card, split_card
-from paracrawl_builder.dataset.entry import REPORT, Entry, from_report, merged, to_report
+from paracrawl_builder.dataset.entry import REPORT, STAGED, Entry, merged, to_report
 from paracrawl_builder.dataset.folder import CARD, PAGE, OutFolder
-from paracrawl_builder.dataset.hub.client import Unreachable, hub_call, status_of
-from paracrawl_builder.dataset.hub.files import files_in
+from paracrawl_builder.dataset.hub.quota import quota_line
+from paracrawl_builder.dataset.hub.repository import COMMIT_FILES, Changes, Repository, State, in_commits, size_of
 from paracrawl_builder.dataset.replacing import described
 from paracrawl_builder.dataset.report import report_page
-from paracrawl_builder.errors import InputError, OptionError
+from paracrawl_builder.errors import InputError, OptionError, Unreachable
 from paracrawl_builder.files.commit import locked
-from paracrawl_builder.files.records import parsed_record, record_text
+from paracrawl_builder.files.records import record_text
+from paracrawl_builder.files.sizes import shown_size
 from paracrawl_builder.names import Config
 
-# What a kill can cost. The Hub also limits the commits an hour, so they are not smaller.
-COMMIT_FILES, COMMIT_BYTES = 50, 10 << 30
 _DATA_SUFFIXES = (".parquet", ".arrow", ".csv", ".tsv", ".jsonl", ".gz")
-
-
-@dataclass(frozen=True)
-class _Remote:
-    exists: bool
-    is_private: bool
-    files: dict[str, RepoFile]
-    card: str
-    entries: list[Entry]
-    commit: str | None
 
 
 def publish_folder(
     out: Path, repo: str, public: bool = False, dry_run: bool = False, token: str | None = None
 ) -> Iterator[str]:
     """Yields a line for each thing that it does or, in a dry run, would do."""
-    folder, api = OutFolder(out), HfApi(token=token)
+    folder = OutFolder(out)
     folder.require_entries()
+    if "/" not in repo:
+        raise OptionError(f"name the repository with its owner, such as user/{repo}")
     try:
         with locked(out):
-            yield from _publish(folder, api, repo, public, dry_run)
+            yield from _Publication(folder, folder.require_entries(), Repository(repo, token), dry_run).run(public)
     except Unreachable as error:
         raise Unreachable(f"{error} Run the same command again to go on.") from error
 
 
-def _publish(folder: OutFolder, api: HfApi, repo: str, public: bool, dry_run: bool) -> Iterator[str]:
-    entries = folder.require_entries()
-    for entry in entries:
-        folder.check(entry)
-    if "/" not in repo:
-        raise OptionError(f"name the repository with its owner, such as user/{repo}")
-    try:
-        remote = _look(api, repo)
-    except Unreachable as error:
-        if not dry_run:
-            raise
-        yield f"{error} This is what a new repository would get."
-        remote = _Remote(False, True, {}, "", [], None)
-    if remote.exists and not remote.is_private and not public:
-        raise OptionError(
-            f"{repo} is public, so this would publish the data to everyone. Add --public if you mean that."
-        )
-    pages = _pages(folder, entries, remote, repo)
-    files = {name: size for entry in entries for name, size in entry.files.items()}
-    paths = {name: Path(folder.shard(entry, name).local_path) for entry in entries for name in entry.files}
-    uploads = [name for name in files if not _is_same(paths[name], remote.files.get(name))]
-    staying = merged(remote.entries, entries)
-    replaced = [
-        old
-        for old in remote.entries
-        if old not in staying and any(old.files.keys() - files.keys() or old.files.keys() & uploads)
-    ]
-    yield from (f"{'would replace' if dry_run else 'replacing'} {described(old)}" for old in replaced)
-    upload, delete = ("would upload", "would delete") if dry_run else ("uploaded", "deleted")
-    if not remote.exists and not dry_run:
-        hub_call(repo, lambda: api.create_repo(repo, repo_type="dataset", private=not public, exist_ok=True))
-    stale = _stale(entries, remote)
+@dataclass(frozen=True)
+class _Publication:
+    folder: OutFolder
+    entries: list[Entry]
+    repository: Repository
+    is_dry_run: bool
 
-    def commit(operations: list[Any], message: str, parent: str | None = None) -> None:
-        if not dry_run:
-            call = partial(api.create_commit, repo, commit_message=message, repo_type="dataset", parent_commit=parent)
-            hub_call(repo, lambda: call([make() for make in operations]))
-
-    def adding(name: str) -> Any:
-        return partial(CommitOperationAdd, name, paths[name])
-
-    # A config that is there already must not be seen half replaced: its files change in the last commit.
-    live = {Config.parse(e.config).folder for e in entries if e.config in _listed_configs(remote.card)}
-    last = [name for name in uploads if name.rpartition("/")[0] in live]
-    early = [name for name in uploads if name.rpartition("/")[0] not in live]
-    weights = np.array([max(files[name], COMMIT_BYTES // COMMIT_FILES) for name in early], np.int64)
-    for part in stretches(weights, COMMIT_BYTES):
-        commit([adding(name) for name in early[part]], "Add data files")
-        yield from (f"{upload} {name} ({files[name]:,} bytes)" for name in early[part])
-    if early and not dry_run:
-        remote = _look(api, repo)
-        pages = _pages(folder, entries, remote, repo)
-    changed = {name: text for name, text in pages.items() if not _is_same(text, remote.files.get(name))}
-    if operations := [
-        *map(adding, last),
-        *(partial(CommitOperationDelete, name) for name in stale),
-        *(partial(CommitOperationAdd, name, text) for name, text in changed.items()),
-    ]:
-        # With its parent named, it fails instead of overwriting a card that someone has changed meanwhile.
-        commit(operations, f"Publish {', '.join(sorted({entry.config for entry in entries}))}"[:200], remote.commit)
-    yield from (f"{upload} {name} ({files[name]:,} bytes)" for name in last)
-    yield from (f"{delete} {name}" for name in stale)
-    yield from (f"{upload} {name}" for name in changed)
-    is_private = remote.is_private if remote.exists else not public
-    note = "; change that in its settings" if is_private and public else ""
-    yield f"{len(files) - len(uploads):,} of {len(files):,} data files were there already."
-    yield f"{repo} {'would be' if dry_run else 'is'} {'private' if is_private else 'public'}{note}."
-
-
-def _look(api: HfApi, repo: str) -> _Remote:
-    def look() -> _Remote:
+    def run(self, public: bool) -> Iterator[str]:
+        for entry in self.entries:
+            self.folder.check(entry)
+        repo, is_reachable = self.repository.name, True
         try:
-            info = api.dataset_info(repo)
-        except Exception as error:
-            if status_of(error) not in (401, 404):
+            state = self.repository.state(is_brief=True)
+        except Unreachable as error:
+            if not self.is_dry_run:
                 raise
-            return _Remote(False, True, {}, "", [], None)
-        files = files_in(api, repo, info.sha)
-        with TemporaryDirectory() as cache:
-            fetch = partial(api.hf_hub_download, repo, repo_type="dataset", revision=info.sha, cache_dir=cache)
-            texts = {name: Path(fetch(name)).read_text(encoding="utf-8") for name in (CARD, REPORT) if name in files}
-        entries = from_report(parsed_record(texts[REPORT], f"{repo}/{REPORT}"), repo) if REPORT in texts else []
-        return _Remote(True, bool(info.private), files, texts.get(CARD, ""), entries, info.sha)
+            yield f"{error} This is what a new repository would get."
+            state, is_reachable = State(), False
+        if not state.is_private and not public:
+            raise OptionError(
+                f"{repo} is public, so this would publish the data to everyone. Add --public if you mean that."
+            )
+        _refuse_hiding_other_data(self.entries, state, repo)
+        pages = self._pages(state)
+        if is_reachable:
+            self.repository.validate_card(pages[CARD])
 
-    return hub_call(repo, look)
+        shards, is_private = self._shards(self.entries), state.is_private if state.commit else not public
+        uploads = self.repository.still_to_do(shards, state.files)
+        size = sum(map(size_of, uploads.values()))
+        yield f"{len(uploads):,} data files to upload, of {shown_size(size)}."
+        if is_private and size:
+            yield quota_line(self.repository, state, size, is_reachable)
+        yield from self._replaced(state, uploads)
+        if not state.commit and not self.is_dry_run:
+            self.repository.create(is_private)
+        yield from self._write(state, uploads)
+        yield f"{len(shards) - len(uploads):,} of {len(shards):,} data files were there already."
+        note = "; change that in its settings" if is_private and public else ""
+        yield f"{repo} {'would be' if self.is_dry_run else 'is'} {'private' if is_private else 'public'}{note}."
+
+    def _replaced(self, state: State, uploads: Changes) -> Iterator[str]:
+        staying, names = merged(state.entries, self.entries), self._shards(self.entries).keys()
+        for old in state.entries:
+            if old not in staying and (old.files.keys() - names or old.files.keys() & uploads.keys()):
+                yield f"{'would replace' if self.is_dry_run else 'replacing'} {described(old)}"
+
+    def _write(self, state: State, uploads: Changes) -> Iterator[str]:
+        listed = _listed_configs(state.card)
+        changed = [entry for entry in self.entries if entry.files.keys() & uploads.keys()]
+        # Readers go by these files, unless an earlier run has turned the card to their copies.
+        in_use = [entry for entry in changed if entry.config in listed and entry.staging not in state.card]
+        last = {name: uploads[name] for entry in in_use for name in entry.files if name in uploads}
+        stale: Changes = dict.fromkeys(_stale(self.entries, state))
+        yield from self._in_commits({name: uploads[name] for name in uploads if name not in last}, "Add data files")
+        if len(last) + len(stale) > COMMIT_FILES:
+            copies = {f"{e.staging}/{name}": path for e in in_use for name, path in self._shards([e]).items()}
+            if copies:
+                yield from self._in_commits(self.repository.still_to_do(copies, state.files), "Stage data files")
+                yield from self._with_pages({}, state, staged=in_use)
+            yield from self._in_commits(last, "Put data files in place")
+            yield from self._with_pages({}, state)
+            yield from self._in_commits(stale, "Remove replaced data files")
+        else:
+            yield from self._with_pages({**last, **stale}, state)
+        folders = tuple(f"/{Config.parse(entry.config).folder}/" for entry in self.entries)
+        state = self._current(state)
+        copies_left = (name for name in state.files if name.startswith(STAGED) and any(f in name for f in folders))
+        unused = (name for name in copies_left if "/".join(name.split("/")[:2]) not in state.card)
+        yield from self._in_commits(dict.fromkeys(unused), "Remove staged data files")
+
+    def _current(self, first: State) -> State:
+        return first if self.is_dry_run else self.repository.state()
+
+    def _in_commits(self, changes: Changes, message: str) -> Iterator[str]:
+        for some in in_commits(changes):
+            yield from self._commit(some, message)
+
+    def _with_pages(self, changes: Changes, first: State, staged: Sequence[Entry] = ()) -> Iterator[str]:
+        """One commit, with the card and the reports as they must be now."""
+        if staged and self.is_dry_run:
+            return
+        state = self._current(first)
+        message = f"Publish {', '.join(sorted({entry.config for entry in self.entries}))}"[:200]
+        if changes := self.repository.still_to_do({**changes, **self._pages(state, staged)}, state.files):
+            yield from self._commit(changes, message, state.commit)
+
+    def _commit(self, changes: Changes, message: str, parent: str | None = None) -> Iterator[str]:
+        if not self.is_dry_run:
+            self.repository.commit(changes, message, parent)
+        upload, delete = ("would upload", "would delete") if self.is_dry_run else ("uploaded", "deleted")
+        for name, content in changes.items():
+            size = f" ({size_of(content):,} bytes)" if isinstance(content, Path) else ""
+            yield f"{delete if content is None else upload} {name}{size}"
+
+    def _shards(self, entries: Sequence[Entry]) -> dict[str, Path]:
+        return {name: Path(self.folder.shard(entry, name).local_path) for entry in entries for name in entry.files}
+
+    def _pages(self, state: State, staged: Sequence[Entry] = ()) -> dict[str, bytes]:
+        everything = merged(state.entries, self.entries)
+        # Someone else's replacement may have stopped halfway.
+        others = [entry for entry in everything if entry not in self.entries and entry.staging in state.card]
+        folders = {entry.origin.key: entry.staging for entry in (*staged, *others)}
+        texts = {
+            REPORT: record_text(to_report(everything), indent=1),
+            PAGE: report_page(everything),
+            CARD: card(everything, state.card or self.folder.card_text(), folders),
+        }
+        return {name: text.encode(errors="replace") for name, text in texts.items()}
 
 
 def _listed_configs(text: str) -> set[str]:
     return {each.get("config_name") for each in split_card(text)[0].get("configs") or ()}
 
 
-def _pages(folder: OutFolder, entries: list[Entry], remote: _Remote, repo: str) -> dict[str, bytes]:
+def _refuse_hiding_other_data(entries: list[Entry], state: State, repo: str) -> None:
     ours = {Config.parse(entry.config).folder for entry in entries}
-    data = [n for n in remote.files if n.endswith(_DATA_SUFFIXES) and n.rpartition("/")[0] not in ours]
-    if data and not _listed_configs(remote.card):
+    visible = (name for name in state.files if not name.startswith("."))
+    data = [name for name in visible if name.endswith(_DATA_SUFFIXES) and name.rpartition("/")[0] not in ours]
+    if data and not _listed_configs(state.card):
         raise InputError(
             f"{repo} holds data ({data[0]}) that its card names in no config, and listing ours would hide it. "
             "Name it under `configs:` in that card, or publish to another repository."
@@ -157,32 +168,14 @@ def _pages(folder: OutFolder, entries: list[Entry], remote: _Remote, repo: str) 
             f"{repo} holds data that is not Parquet ({data[0]}), and `datasets` reads all configs of a repository "
             "in one format. Publish to another repository."
         )
-    everything = merged(remote.entries, entries)
-    old = remote.card or (folder.path / CARD).read_text(encoding="utf-8")
-    texts = {
-        REPORT: record_text(to_report(everything), indent=1),
-        PAGE: report_page(everything),
-        CARD: card(everything, old, staged={}),
-    }
-    return {name: text.encode() for name, text in texts.items()}
 
 
-def _stale(entries: list[Entry], remote: _Remote) -> list[str]:
+def _stale(entries: list[Entry], state: State) -> list[str]:
     """Shards of the same configs and splits that this build does not have."""
-    kept = {name for entry in merged(remote.entries, entries) for name in entry.files}
+    kept = {name for entry in merged(state.entries, entries) for name in entry.files}
     prefixes = tuple(f"{Config.parse(entry.config).folder}/{split}-" for entry in entries for split in entry.splits)
-    earlier = {name for entry in remote.entries for name in entry.files}
+    earlier = {name for entry in state.entries for name in entry.files}
     shards = (
-        name for name in remote.files if name in earlier or (name.startswith(prefixes) and name.endswith(".parquet"))
+        name for name in state.files if name in earlier or (name.startswith(prefixes) and name.endswith(".parquet"))
     )
     return sorted(set(shards) - kept)
-
-
-def _is_same(content: Path | bytes, remote: RepoFile | None) -> bool:
-    size = len(content) if isinstance(content, bytes) else content.stat().st_size
-    if remote is None or remote.size != size:
-        return False
-    if remote.lfs:
-        return CommitOperationAdd("file", content).upload_info.sha256.hex() == remote.lfs.sha256
-    data = content if isinstance(content, bytes) else content.read_bytes()
-    return hashlib.sha1(b"blob %d\0%s" % (size, data)).hexdigest() == remote.blob_id

@@ -22,7 +22,7 @@ class MaxContexts(Shaping):
     seed: int
     option = MAX_CONTEXTS
     other_options = (SEED,)
-    is_limit = True
+    is_limit = keeps_rows = True
 
     @classmethod
     def unfit(cls, columns: pa.Schema) -> str | None:

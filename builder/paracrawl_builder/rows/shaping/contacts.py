@@ -57,7 +57,7 @@ _NO_PHONE = re.compile(r"\d\d?([-./]) ?\d\d?\1 ?\d{2,4}(?![-./]?\d)|\d\d?[.]\d\d
 class MaskContacts(Stage):
     is_on: bool
     option = switch("mask_contacts", "replace e-mail addresses and phone numbers by <email> and <phone>")
-    rewrites_sentences = True
+    rewrites_sentences = keeps_rows = True
 
     def apply(self, rows: Rows) -> Rows:
         sentences = [

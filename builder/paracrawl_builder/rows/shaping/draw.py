@@ -9,7 +9,8 @@ from paracrawl_builder.core.arrays import bytes_of, hashes_of, slices_of
 from paracrawl_builder.core.groups import mixed, run_bounds
 from paracrawl_builder.core.options import Option, switch, whole
 from paracrawl_builder.core.text.tokens import Tokens
-from paracrawl_builder.names import SIDES
+from paracrawl_builder.languages import base_code
+from paracrawl_builder.names import SIDES, Pair
 from paracrawl_builder.rows.rows import Contexts, Rows
 from paracrawl_builder.rows.shaping.window import line_starts
 from paracrawl_builder.rows.stage import SEED, Request, Shaping, Stage
@@ -24,22 +25,30 @@ class Draw(Shaping):
     epoch: int
     option = switch("draw", f"the paper's training draw: one context a side, of 1 to {DRAW_TOKENS} tokens")
     other_options = (SEED, EPOCH)
-    follows_epoch = True
+    follows_epoch = keeps_rows = True
+    version = 2
 
     @classmethod
     def of(cls, value: bool, request: Request) -> Stage:
         return cls(request.options[SEED], request.options[EPOCH])
 
     def apply(self, rows: Rows) -> Rows:
-        seeds = mixed(*map(hashes_of, rows.pairs), self.seed, self.epoch + rows.trip.epoch)
+        order = _sides_in_fixed_order(rows.trip.config.pair)
+        seeds = mixed(*(hashes_of(rows[side]) for side in order), self.seed, self.epoch + rows.trip.epoch)
         for side in rows.context_sides:
             contexts = rows.contexts(side)
             bounds = run_bounds(contexts.owners)
             own_seeds = seeds[contexts.owners[bounds[:-1]]]
-            chosen = contexts.take(bounds[:-1] + mixed(own_seeds, SIDES.index(side)) % np.diff(bounds))
+            chosen = contexts.take(bounds[:-1] + mixed(own_seeds, order.index(side)) % np.diff(bounds))
             rows.count_contexts(side, "not drawn", len(contexts.owners) - len(chosen.owners))
             rows = rows.with_contexts(side, replace(chosen, texts=_cut(chosen, 1 + own_seeds % DRAW_TOKENS)))
         return rows
+
+
+def _sides_in_fixed_order(pair: Pair) -> tuple[str, ...]:
+    """So that both directions of a pair draw alike."""
+    first = min(pair.languages, key=lambda language: (base_code(language) != "eng", language))
+    return SIDES if first == pair.source else SIDES[::-1]
 
 
 def _cut(contexts: Contexts, lengths: np.ndarray) -> pa.Array:

@@ -14,6 +14,7 @@ from paracrawl_builder.rows.stage import Shaping
 class AsList(Shaping):
     is_on: bool
     option = switch("as_list", "give contexts as a list instead of joining them by |||")
+    keeps_rows = True
 
     def apply(self, rows: Rows) -> Rows:
         for side in rows.context_sides:

@@ -19,7 +19,7 @@ WINDOW_TOKENS = Option("window", whole(1), None, f"tokens of context ({PUBLISHED
 class Window(Shaping):
     tokens: int
     option = WINDOW_TOKENS
-    is_limit = True
+    is_limit = keeps_rows = True
 
     @classmethod
     def of(cls, value: int, request: Request) -> Stage | None:
@@ -38,6 +38,7 @@ class Window(Shaping):
 class WindowLines(Shaping):
     lines: int
     option = Option("window_lines", whole(1), None, "keep only the last N lines of each context")
+    keeps_rows = True
 
     def apply(self, rows: Rows) -> Rows:
         return rows.rewritten_contexts(lambda contexts: replace(contexts, texts=last_lines(contexts.texts, self.lines)))

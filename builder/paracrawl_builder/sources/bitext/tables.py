@@ -62,7 +62,7 @@ def _delimited_sides(records: Iterator[Record], layout: Layout, reading: Reading
 def read_parquet(reading: Reading) -> Iterator[Sides]:
     try:
         with reading.file.open_raw() as raw:
-            batches = ShardFile(raw, reading.file.location).batches()
+            batches = ShardFile.of(raw, reading.file.location).batches()
             tables = (pa.Table.from_batches([batch]).flatten() for batch in batches)
             if (first := next(tables, None)) is not None:
                 yield from _table_sides(chain([first], tables), *_chosen(first.column_names, reading), reading)

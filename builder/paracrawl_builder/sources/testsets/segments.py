@@ -42,7 +42,7 @@ def _of_dataset(folder: Path) -> Iterator[str]:
 
 def _of_parquet(source: Source) -> Iterator[str]:
     with source.open_raw() as file:
-        for batch in ShardFile(file, source.location).batches():
+        for batch in ShardFile.of(file, source.location).batches():
             table = pa.Table.from_batches([batch]).flatten()
             # A context is whatever stood before a test sentence, menus included.
             names = [name for name in table.column_names if not name.endswith(("_context", "_following", "_urls"))]

@@ -13,7 +13,7 @@ from paracrawl_builder.core.groups import bounds_of, expand, ranks_in, stretches
 from paracrawl_builder.core.text.tokens import as_text
 from paracrawl_builder.engine import KEPT, Job, Runs, Tally
 from paracrawl_builder.engine.shuffle import Cursor
-from paracrawl_builder.files.parquet import ROW_GROUP
+from paracrawl_builder.files.parquet_writer import ROW_GROUP
 from paracrawl_builder.names import SEPARATOR, SIDES, Config
 from paracrawl_builder.rows.pipeline import Part
 from paracrawl_builder.rows.rows import ROWS

@@ -42,6 +42,10 @@ class PublishedContexts(CorpusView):
     def columns(self, options: Options) -> pa.Schema:
         return context_columns(self.needed_sides, {"following": FOLLOWING in options, "urls": options[WITH_URLS]})
 
+    @property
+    def reverse(self) -> str:
+        return {"src_contexts": "trg_contexts", "trg_contexts": "src_contexts"}.get(self.name, self.name)
+
     def spare_columns(self, inputs: Any) -> Sequence[pa.Field]:
         return [pa.field("bicleaner", REAL), *(pa.field(f"{SIDES[side]}_urls", TEXT) for side in self.needed_sides)]
 

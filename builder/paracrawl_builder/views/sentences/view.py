@@ -20,6 +20,9 @@ class Sentences(View):
     def side_names(self, pair: Pair) -> dict[str, str]:
         return {"source": "l1_sentence", "target": "l2_sentence"}
 
+    def mirrored(self, neutral: str) -> str:
+        return {"l1": "l2", "l2": "l1"}.get(neutral) or super().mirrored(neutral)
+
     def find_inputs(self, config: Config, options: Options, store: Store) -> Inputs:
         raise OptionError(f"{config} is made by `paracrawl-context clean`, and loaded with prebuilt=")
 

@@ -1,0 +1,1 @@
+"""Reading built rows. `loader.py` says which rows are meant, `split_rows.py` which of them, `reading.py` reads them."""

@@ -1,0 +1,130 @@
+"""Pieces of a split, and reading them through the pipeline."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import pyarrow as pa
+
+from paracrawl_builder.core.arrays import with_columns
+from paracrawl_builder.dataset.loading.fetching import Read, stored_batches
+from paracrawl_builder.dataset.loading.spans import Portion, clipped
+from paracrawl_builder.dataset.summary import summary
+from paracrawl_builder.engine import KEPT, Job, Tally
+from paracrawl_builder.errors import logger
+from paracrawl_builder.files.ahead import read_ahead
+from paracrawl_builder.names import Config
+from paracrawl_builder.rows.pipeline import Part, Pipeline
+from paracrawl_builder.rows.rows import ROWS
+from paracrawl_builder.views.registry import view_of
+
+
+@dataclass(frozen=True)
+class StoredSplit:
+    """What the pieces of a split have in common."""
+
+    config: Config
+    name: str
+    is_test_set: bool
+    columns: frozenset[str] | None  # to be read, by their neutral names; None for all
+    blanks: tuple[pa.Field, ...]  # sentences that are not read: the pipeline expects their columns
+
+    def columns_in(self, stored: list[str]) -> list[str] | None:
+        if self.columns is None:
+            return None
+        wanted = [name for name, own in zip(stored, self._neutral(stored), strict=True) if own in self.columns]
+        return wanted if wanted != stored else None
+
+    def neutral(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        batch = batch.rename_columns(self._neutral(batch.schema.names))
+        return with_columns(batch, **{each.name: pa.nulls(len(batch), each.type) for each in self.blanks})
+
+    def _neutral(self, stored: list[str]) -> list[str]:
+        return view_of(self.config).neutral_names(stored, self.config.pair)
+
+
+@dataclass(frozen=True)
+class Piece(Part):
+    """A few row groups: what `datasets` calls a shard. Of the rows that they come to, `start` to `stop` are meant."""
+
+    stored: StoredSplit
+    number: int
+    portions: tuple[Portion, ...]
+    start: int = 0
+    stop: int | None = None
+
+    @property
+    def split(self) -> str:
+        return self.stored.name
+
+    @property
+    def is_test_set(self) -> bool:
+        return self.stored.is_test_set
+
+    @property
+    def weight(self) -> float:
+        return sum(portion.high - portion.low for portion in self.portions)
+
+    def batches(self, job: Job) -> Iterator[pa.RecordBatch]:
+        return (self.stored.neutral(batch) for _, batch in stored_batches(self.reads(0)))
+
+    def reads(self, place: int, skipped: int = 0) -> Iterator[Read]:
+        """Without the first `skipped` stored rows."""
+        for portion in self.portions:
+            shard, footer = portion.span.shard, portion.span.shard.footer
+            groups, columns = portion.groups(footer), self.stored.columns_in(footer.schema.names)
+            yield from (Read(place, shard, footer, rows, columns) for rows in clipped(groups, skipped, None))
+            skipped = max(skipped - sum(each.rows for each in groups), 0)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Sent to a worker as it is."""
+
+    pieces: tuple[Piece, ...]
+    pipeline: Pipeline  # with any passes made
+
+    def of(self, places: "range | list[int]") -> "Reading":
+        return replace(self, pieces=tuple(self.pieces[place] for place in places))
+
+    def resumed(self, place: int, rows: int) -> "Reading":
+        """From the piece in this place on, without so many of its rows."""
+        first = [replace(piece, start=piece.start + rows) for piece in self.pieces[place : place + 1]]
+        return replace(self, pieces=(*first, *self.pieces[place + 1 :]))
+
+    def batches(
+        self, epoch: int = 0, on_counts: Callable[[Tally], None] | None = None
+    ) -> Iterator[tuple[int, pa.RecordBatch]]:
+        """Finished rows, with the place of their piece. The counts of each piece are logged, unless they are taken."""
+        reads = (read for place, piece in enumerate(self.pieces) for read in piece.reads(place, self._unread(piece)))
+        finished = self._finished(read_ahead(stored_batches(reads)), epoch, on_counts)
+        return read_ahead(finished) if self.pipeline.stages and not self.pipeline.is_slow else finished
+
+    def _unread(self, piece: Piece) -> int:
+        """Only without filters do the footers tell where a finished row lies."""
+        return piece.start if self.pipeline.keeps_rows else 0
+
+    def _finished(
+        self, stored: Iterator[tuple[Read, pa.RecordBatch]], epoch: int, on_counts: Callable[[Tally], None] | None
+    ) -> Iterator[tuple[int, pa.RecordBatch]]:
+        for place, own in groupby(stored, key=lambda each: each[0].piece):
+            piece, tally = self.pieces[place], Tally()
+            trip = replace(self.pipeline.trip(piece, piece.number, tally, os.cpu_count() or 1), epoch=epoch)
+            before = self._unread(piece)
+            for _, batch in own:
+                if not (rows := self.pipeline.run(piece.stored.neutral(batch), trip)):
+                    continue
+                stop = None if piece.stop is None else max(piece.stop - before, 0)
+                if wanted := self.pipeline.finished(rows)[max(piece.start - before, 0) : stop]:
+                    yield place, wanted
+                before += len(rows)
+            if on_counts:
+                on_counts(tally)
+            else:
+                self._log(piece, tally)
+
+    def _log(self, piece: Piece, tally: Tally) -> None:
+        name = f"{piece.portions[0].span.shard.path}, piece {piece.number}"
+        counts = summary(name, tally, {"": tally[ROWS, piece.stored.config.view][KEPT]})
+        logger.info("\n".join([counts, *self.pipeline.remarks(tally)]))

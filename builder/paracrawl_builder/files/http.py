@@ -1,0 +1,61 @@
+"""Byte ranges over HTTP."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cache
+
+import requests
+from requests.adapters import HTTPAdapter
+
+from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.patience import may_pass, patiently
+
+TIMEOUT = 60  # seconds of silence
+_CONNECTIONS = 64  # to one host; a shuffled stream reads ten places at once
+_READ_AT_ONCE = 1 << 20
+
+Request = Callable[[Mapping[str, str]], requests.Response]  # makes a GET with these further headers
+
+
+def get(url: str, headers: Mapping[str, str]) -> requests.Response:
+    """Honours the proxy variables. The body is still to be read."""
+    response = session().get(url, headers={"Accept-Encoding": "identity", **headers}, stream=True, timeout=TIMEOUT)
+    if not response.ok:
+        response.close()
+        response.raise_for_status()
+    return response
+
+
+def session() -> requests.Session:
+    return _session_of(os.getpid())  # a forked worker must not use its parent's connections
+
+
+@cache
+def _session_of(process: int) -> requests.Session:
+    made = requests.Session()
+    for scheme in ("http://", "https://"):
+        made.mount(scheme, HTTPAdapter(pool_maxsize=_CONNECTIONS))
+    return made
+
+
+def read_range(name: str, request: Request, start: int, end: int, is_brief: bool = False) -> bytearray:
+    """What has arrived is kept when a connection drops, and the time to give up counts from the last byte."""
+    data = bytearray()
+
+    def read_more() -> None:
+        first = start + len(data)
+        try:
+            with request({"Range": f"bytes={first}-{end - 1}"}) as response:
+                if first and not response.headers.get("Content-Range", "").startswith(f"bytes {first}-"):
+                    raise InputError(f"{name}: the server does not send parts of a file. Download it.")
+                while missing := end - start - len(data):
+                    if not (block := response.raw.read(min(missing, _READ_AT_ONCE), decode_content=False)):
+                        raise ConnectionError("the server sent too little")
+                    data.extend(block)
+        except Exception as error:
+            if start + len(data) == first or not may_pass(error):
+                raise
+
+    while start + len(data) < end:
+        patiently(f"Reading {name}", read_more, is_brief)
+    return data
