@@ -22,6 +22,7 @@ from support.published import lay_out
 
 LOAD, REPO = [sys.executable, str(Path(__file__).with_name("load.py"))], "someone/contexts"
 LATENCY = 0.05  # seconds
+RUNS = 3  # from a folder, where the two loaders are close; they take turns
 FROM_THE_HUB = [
     ("ours", "prepare", {"split": "train[:500]"}),
     ("ours", "prepare", {"split": "train[:500]", "drop_boilerplate": True}),
@@ -43,6 +44,10 @@ def size_of(folder: Path) -> int:
         with suppress(FileNotFoundError):
             sizes[path.stat().st_ino] = path.stat().st_size
     return sum(sizes.values())
+
+
+def seconds_of(command: list[str]) -> float:
+    return float(measure(command).output.split()[-1])
 
 
 def from_the_hub(published: Path, home: Path, only: str) -> None:

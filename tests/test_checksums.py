@@ -116,7 +116,7 @@ def test_a_passing_read_error_is_not_taken_for_damage(cli, build, raw, out, monk
     expected = build()
     for name, words in {
         "paracrawl_builder.files.checksums.checksum_of": ["build", DOCUMENTS, "--store", out / ".store", "--out", out],
-        f"{parquet.__name__}.fetch_from": ["show", out],
+        f"{parquet.__name__}.fetch_natively": ["show", out],
     }.items():
         with monkeypatch.context() as patch:
             patch.setattr(name, fail)

@@ -25,8 +25,7 @@ def entry_of(
         about: dict[str, Any] = {"rows": 0, "bytes": 0, "files": {}, "checksums": {}, "file_rows": {}}
         for number, path in enumerate(paths):
             name = f"{config.folder}/{split}-{number:05}-of-{len(paths):05}.parquet"
-            with path.open("rb") as file:
-                footer = ShardFile.of(file, path).footer
+            footer = ShardFile.at(str(path), path).footer
             metadata = footer.metadata
             about["rows"] += metadata.num_rows
             about["bytes"] += sum(metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups))

@@ -1,14 +1,11 @@
 """One Parquet file of a dataset, in a folder or on the Hub, as it was when the dataset was opened."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from paracrawl_builder.errors import DamagedFile
-from paracrawl_builder.files.checksums import as_damage
 from paracrawl_builder.files.parquet import Footer, ShardFile
 
 if TYPE_CHECKING:
@@ -43,17 +40,14 @@ class Shard:
     def rows(self) -> int:
         return self.recorded_rows or self.footer.metadata.num_rows
 
-    @contextmanager
-    def opened(self, known: Footer | None = None) -> Iterator[ShardFile]:
+    def open(self, known: Footer | None = None) -> ShardFile:
         """Given its footer, it saves parsing that again."""
         if self.commit and self.is_remote:
             footer = known or self._checked(self.commit.footer(self.path, self.size))
-            yield ShardFile(footer, partial(self.commit.read, self.path), self.size)
-            return
-        with as_damage(self.local_path), open(self.local_path, "rb") as file:
-            shard = ShardFile.of(file, self.local_path if self.commit else self.path)
-            self._checked(shard.footer)
-            yield replace(shard, footer=known or shard.footer)
+            return ShardFile(footer, partial(self.commit.read, self.path), self.size)
+        file = ShardFile.at(self.local_path, self.local_path if self.commit else self.path)
+        self._checked(file.footer)
+        return replace(file, footer=known or file.footer)
 
     def _checked(self, footer: Footer) -> Footer:
         if self.checksum not in (None, footer.checksum):
@@ -61,18 +55,16 @@ class Shard:
         return footer
 
     def check(self) -> None:
-        with self.opened() as shard:
-            shard.check()
+        self.open().check()
 
     def pinned(self) -> "Shard":
         """With the checksum that it has now if none was recorded, so that it is not taken for a later file."""
         if self.checksum or self.commit:
             return self
-        with self.opened() as shard:
-            return replace(self, checksum=shard.footer.checksum, size=shard.size)
+        file = self.open()
+        return replace(self, checksum=file.footer.checksum, size=file.size)
 
 
 @lru_cache(maxsize=16)  # that of a published shard takes megabytes
 def _footer_of(shard: Shard) -> Footer:
-    with shard.opened() as file:
-        return file.footer
+    return shard.open().footer

@@ -1,21 +1,21 @@
 """Doing the next piece of work on another thread while the caller uses this one."""
 
 import atexit
-import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import closing
 from functools import partial
 from itertools import islice
 from queue import SimpleQueue
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _GRACE_AT_EXIT = 2  # seconds
-_unfinished: set[Future[Any]] = set()
 
 
 def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
@@ -51,11 +51,12 @@ class _Helpers:
 
     def submit(self, call: Callable[[], Result], threads: int = 1) -> Future[Result]:
         future: Future[Result] = Future()
-        _unfinished.add(future)
         self._calls.put((call, future))
         if self._threads < threads:
             self._threads += 1
-            threading.Thread(target=self._serve, daemon=True).start()
+            thread = threading.Thread(target=self._serve, daemon=True)
+            thread.start()
+            _started[thread] = self
         return future
 
     def close(self) -> None:
@@ -68,14 +69,18 @@ class _Helpers:
                 future.set_result(call())
             except BaseException as error:
                 future.set_exception(error)
-            _unfinished.discard(future)
+
+
+_started: WeakKeyDictionary[threading.Thread, _Helpers] = WeakKeyDictionary()
 
 
 @atexit.register
 def _let_helpers_finish() -> None:
-    """A thread that is stopped inside Arrow aborts the process."""
-    wait(_unfinished.copy(), _GRACE_AT_EXIT)
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_unfinished.clear)
+    """A thread that is stopped inside Arrow aborts the process. One that waits for the network may be left."""
+    deadline, ended = time.monotonic() + _GRACE_AT_EXIT, set()
+    # A helper may start and wait for helpers of its own, so the oldest end first.
+    while threads := [thread for reference in _started.keyrefs() if (thread := reference()) and thread not in ended]:
+        for thread in threads:
+            _started[thread].close()
+            thread.join(max(deadline - time.monotonic(), 0))
+            ended.add(thread)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,7 @@ from paracrawl_builder.files.checksums import as_damage
 from paracrawl_builder.files.records import parsed_record
 
 BATCH, _MOST_IN_BATCH = 8 << 20, 1 << 16  # bytes, and rows
-MAX_FOOTER = 256 << 20
+_LARGE_GROUP, MAX_FOOTER = 32 << 20, 256 << 20  # bytes; a large group is decoded bit by bit
 GROUPS_KEY = b"paracrawl_context.row_groups"  # for each: where it ends, and its checksum
 _MAGIC, _TRAILER = b"PAR1", 8  # a file ends with its footer's length in four bytes, and the magic
 _USUAL_FOOTER = 16 << 10  # so much is fetched with the trailer
@@ -53,6 +53,10 @@ def joined(ranges: Iterable[ByteRange]) -> list[ByteRange]:
 def fetch_from(file: IO[bytes], start: int, end: int) -> bytes:
     file.seek(start)
     return file.read(end - start)
+
+
+def fetch_natively(file: pa.NativeFile, start: int, end: int) -> Bytes:
+    return file.read_at(end - start, start)
 
 
 class Footer:
@@ -108,6 +112,15 @@ class ShardFile:
     footer: Footer
     fetch: Fetch
     size: int
+    native: pa.NativeFile | None = None  # with which Arrow reads without waiting for Python
+
+    @classmethod
+    def at(cls, path: str, where: object) -> "ShardFile":
+        """Several threads may read it. It is closed with its last reference."""
+        with as_damage(where):
+            native = pa.OSFile(path)
+            fetch, size = partial(fetch_natively, native), native.size()
+        return cls(Footer.read(fetch, size, where), fetch, size, native)
 
     @classmethod
     def of(cls, file: IO[bytes], where: object) -> "ShardFile":
@@ -116,40 +129,70 @@ class ShardFile:
 
     def batches(self, columns: list[str] | None = None, most: int = _MOST_IN_BATCH) -> Iterator[pa.RecordBatch]:
         for group in range(self.footer.metadata.num_row_groups):
-            yield from self.group_batches(group, columns, most=most)
+            yield from RowGroup(self, group, columns).batches(most)
 
-    def group_batches(
-        self, group: int, columns: list[str] | None, held: Held | None = None, most: int = _MOST_IN_BATCH
-    ) -> Iterator[pa.RecordBatch]:
-        """Of up to about BATCH bytes, whatever the size of the group.
+    @cached_property
+    def fragment(self) -> Any:
+        import pyarrow.dataset as ds  # slow to import, and a build does without it
 
-        It is checked, unless it has no checksum or only some of its columns have been fetched into `held`.
-        """
-        file, about = _Holding(self, held or {}), self.footer.metadata.row_group(group)
-        rows = max(about.num_rows * BATCH // max(about.total_byte_size, 1), 1)
-        with as_damage(self.footer.where):
-            if self.footer.checked_groups and (columns is None or not held):
-                self._check_group(group, file)
-            # Arrow's read-ahead and threads make memory grow with the file, and can hang a process at exit.
-            buffer_size = 0 if file.held else 1 << 20
-            parquet = pq.ParquetFile(file, metadata=self.footer.metadata, pre_buffer=False, buffer_size=buffer_size)
-            yield from parquet.iter_batches(min(rows, most), [group], columns, use_threads=False)
+        return ds.ParquetFileFormat().make_fragment(self.native)
 
     def check(self) -> None:
         """Without checksums, the best that can be done is to decode everything."""
         for group in range(len(self.footer.checked_groups)):
-            self._check_group(group, _Holding(self, {}))
+            RowGroup(self, group, None).check()
         for _ in () if self.footer.checked_groups else self.batches():
             pass
 
-    def _check_group(self, group: int, file: "_Holding") -> None:
-        whole, checksum = self.footer.checked_groups[group]
-        if xxh3_64_hexdigest(file.hold(whole)) != checksum:
-            raise DamagedFile(self.footer.where, f"the checksum of its row group {group} is wrong")
+
+class RowGroup:
+    """It is checked when it is decoded, unless it has no checksum or only some columns were fetched into `held`."""
+
+    def __init__(self, file: ShardFile, number: int, columns: list[str] | None, held: Held | None = None) -> None:
+        self._file, self._number, self._columns, self._bytes = file, number, columns, _Holding(file, held or {})
+        self._is_checked = bool(file.footer.checked_groups) and (columns is None or not held)
+        about = file.footer.metadata.row_group(number)
+        self._is_large = about.total_byte_size >= _LARGE_GROUP
+        self._batch_rows = min(max(about.num_rows * BATCH // max(about.total_byte_size, 1), 1), _MOST_IN_BATCH)
+
+    def batches(self, most: int = _MOST_IN_BATCH) -> Iterator[pa.RecordBatch]:
+        """Of up to about BATCH bytes, decoded as they are asked for."""
+        self.check()
+        # Arrow's read-ahead would make memory grow with the group.
+        settings = {"pre_buffer": False, "buffer_size": 0 if self._bytes.held else 1 << 20}
+        with as_damage(self._file.footer.where):
+            parquet = pq.ParquetFile(self._bytes, metadata=self._file.footer.metadata, **settings)
+            yield from parquet.iter_batches(
+                min(self._batch_rows, most), [self._number], self._columns, use_threads=False
+            )
+
+    def begun(self) -> Iterator[pa.RecordBatch]:
+        """The same batches, which Arrow's threads decode from now on: a fifth quicker than Python's would.
+
+        Not for a file that is read through Python, which can hang a process at exit, nor for a large group.
+        """
+        if self._is_large or not self._file.native:
+            return self.batches()
+        self.check()
+        with as_damage(self._file.footer.where):
+            group = self._file.fragment.subset(row_group_ids=[self._number])
+            return self._guarded(group.scanner(columns=self._columns, batch_size=self._batch_rows).to_reader())
+
+    def _guarded(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        with as_damage(self._file.footer.where):
+            yield from batches
+
+    def check(self) -> None:
+        if self._is_checked:
+            whole, checksum = self._file.footer.checked_groups[self._number]
+            with as_damage(self._file.footer.where):
+                is_whole = xxh3_64_hexdigest(self._bytes.hold(whole)) == checksum
+            if not is_whole:
+                raise DamagedFile(self._file.footer.where, f"the checksum of its row group {self._number} is wrong")
 
 
 class _Holding(io.RawIOBase):
-    """Serves from memory what is held there, so that what is decoded is what was checked, and is fetched once."""
+    """Serves from memory what is held there, so that it is fetched once."""
 
     def __init__(self, file: ShardFile, held: Held) -> None:
         self._file, self.held, self._position = file, held, 0
@@ -181,5 +224,4 @@ class _Holding(io.RawIOBase):
 
 
 def read_shard(path: Path, columns: list[str] | None = None, most: int = _MOST_IN_BATCH) -> Iterator[pa.RecordBatch]:
-    with path.open("rb") as file:
-        yield from ShardFile.of(file, path).batches(columns, most)
+    return ShardFile.at(str(path), path).batches(columns, most)

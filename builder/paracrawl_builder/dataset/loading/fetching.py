@@ -1,7 +1,9 @@
-"""From row groups to their batches. Those on the Hub are fetched ahead, and neighbours in one request."""
+"""From row groups to their batches. They are fetched and decoded ahead, and neighbours on the Hub in one request."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from dataclasses import dataclass, field
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -9,10 +11,10 @@ import pyarrow as pa
 from paracrawl_builder.dataset.loading.spans import GroupRows
 from paracrawl_builder.dataset.shard import Shard
 from paracrawl_builder.files.ahead import mapped_ahead
-from paracrawl_builder.files.parquet import ByteRange, Footer, Held, ShardFile, joined
+from paracrawl_builder.files.parquet import ByteRange, Bytes, Footer, Held, RowGroup, ShardFile, joined
 
-_FETCH_BYTES, _FETCH_GROUPS = 8 << 20, 32  # the most of one fetch, unless a single group has more
-_FETCHES_AT_ONCE = 4
+_FIRST_REQUEST, _LARGEST_REQUEST = 2 << 20, 8 << 20  # bytes, unless a single range has more
+_BYTES_AHEAD, _MOST_REQUESTS, _DECODED_AT_ONCE = 32 << 20, 12, 3
 
 
 class Read(NamedTuple):
@@ -27,52 +29,87 @@ class Read(NamedTuple):
         return self.footer.ranges(self.rows.group, self.columns)
 
 
+class _Ready(NamedTuple):
+    read: Read
+    file: ShardFile
+    held: Held
+
+
+@dataclass
+class _Request:
+    file: ShardFile
+    range: ByteRange
+    completed: list[Read] = field(default_factory=list)  # whose last bytes it has
+
+
 def stored_batches(reads: Iterable[Read]) -> Iterator[tuple[Read, pa.RecordBatch]]:
-    for shard, own in groupby(_with_bytes(reads), key=lambda each: each[0].shard):
-        first = next(own)
-        with shard.opened(first[0].footer) as file:
-            for read, held in chain([first], own):
-                yield from _batches(file, read, held)
+    """Decoding goes one group further ahead with each that is taken, so that a look at the first costs no more."""
+    begun = ((read, RowGroup(file, read.rows.group, read.columns, held).begun()) for read, file, held in _ready(reads))
+    coming = deque(islice(begun, 1))
+    while coming:
+        read, batches = coming.popleft()
+        yield from ((read, batch) for batch in _wanted_rows(read, batches))
+        coming.extend(islice(begun, min(2, _DECODED_AT_ONCE - len(coming))))
 
 
-def _batches(file: ShardFile, read: Read, held: Held) -> Iterator[tuple[Read, pa.RecordBatch]]:
+def _wanted_rows(read: Read, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     numbers, first = read.rows.numbers(int(read.footer.group_rows[read.rows.group])), 0
-    for batch in file.group_batches(read.rows.group, read.columns, held):
+    for batch in batches:
         own = numbers[slice(*numbers.searchsorted([first, first + len(batch)]))] - first
         if len(own):
             is_unbroken = own[-1] - own[0] == len(own) - 1
-            yield read, batch.slice(own[0], len(own)) if is_unbroken else batch.take(own)
+            yield batch.slice(own[0], len(own)) if is_unbroken else batch.take(own)
         first += len(batch)
         if first > numbers[-1]:
             return
 
 
-def _with_bytes(reads: Iterable[Read]) -> Iterator[tuple[Read, Held]]:
-    for is_remote, alike in groupby(reads, key=lambda read: read.shard.is_remote):
-        if is_remote:
-            for together, held in mapped_ahead(_fetched, _in_fetches(alike), _FETCHES_AT_ONCE):
-                yield from ((read, held) for read in together)
-        else:
-            yield from ((read, {}) for read in alike)
+def _ready(reads: Iterable[Read]) -> Iterator[_Ready]:
+    for is_remote, alike in groupby(_opened(reads), key=lambda each: each.file.native is None):
+        yield from (_fetched if is_remote else iter)(alike)
 
 
-def _in_fetches(reads: Iterator[Read]) -> Iterator[list[Read]]:
-    """The first has one group, so that a look at a few rows costs no more."""
-    together: list[Read] = []
-    size, most_groups = 0, 1
-    for read in reads:
-        if together and (read.shard != together[-1].shard or read.rows.group != together[-1].rows.group + 1):
-            yield together
-            together, size = [], 0
-        together.append(read)
-        size += sum(end - start for start, end in read.ranges)
-        if len(together) >= most_groups or size + size / len(together) > _FETCH_BYTES:
-            yield together
-            together, size, most_groups = [], 0, min(2 * most_groups, _FETCH_GROUPS)
-    if together:
-        yield together
+def _opened(reads: Iterable[Read]) -> Iterator[_Ready]:
+    for shard, own in groupby(reads, key=lambda read: read.shard):
+        file = None
+        for read in own:
+            file = file or shard.open(read.footer)
+            yield _Ready(read, file, {})
 
 
-def _fetched(together: list[Read]) -> tuple[list[Read], Held]:
-    with together[0].shard.opened(together[0].footer) as file:
-        return together, {each: file.fetch(*each) for each in joined(r for read in together for r in read.ranges)}
+def _fetched(unfetched: Iterator[_Ready]) -> Iterator[_Ready]:
+    def answered(request: _Request) -> tuple[_Request, Bytes]:
+        return request, request.file.fetch(*request.range)
+
+    first = next(unfetched)
+    largest = max(end - start for start, end in first.read.ranges)
+    size = largest if len(first.read.ranges) > 1 else max(largest, _LARGEST_REQUEST)
+    at_once = min(max(_BYTES_AHEAD // size, 2), _MOST_REQUESTS)
+    held: dict[ByteRange, Bytes] = {}
+    file = first.file
+    for request, data in mapped_ahead(answered, _requests(first, unfetched), at_once):
+        held = (held if request.file is file else {}) | {request.range: data}
+        yield from (_Ready(read, request.file, held) for read in request.completed)
+        # The next group may begin in these bytes, but in no earlier ones.
+        file, held = request.file, {request.range: data} if request.completed else held
+
+
+def _requests(first: _Ready, others: Iterator[_Ready]) -> Iterator[_Request]:
+    """The first group comes by itself, so that a look at a few rows costs no more. Then the requests grow."""
+    *before, last = first.read.ranges
+    yield from (_Request(first.file, each) for each in before)
+    yield _Request(first.file, last, [first.read])
+    request, most = None, _FIRST_REQUEST
+    for read, file, _ in others:
+        for wanted in read.ranges:
+            both = joined([request.range, wanted]) if request and request.file is file else []
+            if request and len(both) == 1 and both[0].end - both[0].start <= most:
+                request.range = both[0]
+                continue
+            if request:
+                yield request
+            request, most = _Request(file, wanted), min(2 * most, _LARGEST_REQUEST)
+        assert request, "every read has bytes"
+        request.completed.append(read)
+    if request:
+        yield request

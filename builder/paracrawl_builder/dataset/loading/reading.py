@@ -7,7 +7,6 @@ from itertools import groupby
 
 import pyarrow as pa
 
-from paracrawl_builder.core.arrays import with_columns
 from paracrawl_builder.dataset.loading.fetching import Read, stored_batches
 from paracrawl_builder.dataset.loading.spans import Portion, clipped
 from paracrawl_builder.dataset.summary import summary
@@ -38,7 +37,9 @@ class StoredSplit:
 
     def neutral(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         batch = batch.rename_columns(self._neutral(batch.schema.names))
-        return with_columns(batch, **{each.name: pa.nulls(len(batch), each.type) for each in self.blanks})
+        for blank in self.blanks:
+            batch = batch.append_column(blank.name, pa.nulls(len(batch), blank.type))
+        return batch
 
     def _neutral(self, stored: list[str]) -> list[str]:
         return view_of(self.config).neutral_names(stored, self.config.pair)
@@ -98,7 +99,7 @@ class Reading:
     ) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Finished rows, with the place of their piece. The counts of each piece are logged, unless they are taken."""
         reads = (read for place, piece in enumerate(self.pieces) for read in piece.reads(place, self._unread(piece)))
-        finished = self._finished(read_ahead(stored_batches(reads)), epoch, on_counts)
+        finished = self._finished(stored_batches(reads), epoch, on_counts)
         return read_ahead(finished) if self.pipeline.stages and not self.pipeline.is_slow else finished
 
     def _unread(self, piece: Piece) -> int:
