@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import shutil
+import statistics
 import sys
 import threading
 from contextlib import suppress
@@ -84,11 +85,11 @@ def from_a_folder(folders: dict[str, Path], only: str) -> None:
     print("\n| streamed from a folder | layout | ours | plain `datasets` |\n|---|---|---:|---:|")
     for layout, folder in folders.items():
         for task in (task for task in FROM_A_FOLDER if only in f"folder {layout} {task}"):
-            outputs = (measure([*LOAD, loader, task, str(folder)]).output for loader in ("ours", "plain"))
-            print(
-                f"| {task} | {layout} | {' | '.join(f'{float(each.split()[-1]):.2f}' for each in outputs)} |",
-                flush=True,
-            )
+            runs = [
+                [seconds_of([*LOAD, loader, task, str(folder)]) for loader in ("ours", "plain")] for _ in range(RUNS)
+            ]
+            ours, plain = map(statistics.median, zip(*runs, strict=True))
+            print(f"| {task} | {layout} | {ours:.2f} | {plain:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from hypothesis import HealthCheck, settings
 from paracrawl_builder.commands.main import main
 from support.corpus import rows, site
 from support.hub import Hub
+from support.published import lay_out
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -67,6 +68,12 @@ def large(tmp_path_factory):
     site(pages=400, paragraphs=30).write(folder / "raw")
     main(["build", "eng-deu.both_contexts", "--raw", str(folder / "raw"), "--out", str(folder / "out"), "--quiet"])
     return folder
+
+
+@pytest.fixture(scope="session")
+def published(large, tmp_path_factory):
+    """The rows of `large` as the published ones lie: two shards of many row groups."""
+    return lay_out(large / "out", tmp_path_factory.mktemp("published"), shards=2, group=100)
 
 
 @pytest.fixture

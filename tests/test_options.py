@@ -11,6 +11,7 @@ import pytest
 from paracrawl_builder.commands.main import main
 from paracrawl_builder.dataset.exports.format import CONTEXT_SIDE
 from paracrawl_builder.dataset.exports.registry import EXPORTS
+from paracrawl_builder.dataset.loading.loader import READING_OPTIONS
 from paracrawl_builder.dataset.scope import all_options
 from paracrawl_builder.errors import OptionError
 from paracrawl_builder.views.registry import VIEWS
@@ -19,7 +20,7 @@ from support.corpus import rows
 from support.running import needs
 from support.untidy import flags, write_untidy
 
-OPTIONS = [option.name for option in (*all_options(), CONTEXT_SIDE)]
+OPTIONS = [option.name for option in (*all_options(), *READING_OPTIONS, CONTEXT_SIDE)]
 MODELS = ["sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "sentence-transformers/all-MiniLM-L6-v2"]
 # Without these, a view has nothing left for some filters to do.
 LOOSE = {
@@ -72,6 +73,8 @@ def setting(name, view, folder):
         "min_words": 45,
         "epoch": 1,
         "side": "target",
+        "sample": 2,
+        "columns": "l1" if view == "sentences" else "eng",
         **{f"{kind}_categories_l{side}": raw / "kinds" for kind in ("only", "exclude") for side in (1, 2)},
         **SAME_ROWS,
         **OF_AN_ENGINE,

@@ -135,7 +135,8 @@ class ShardFile:
     def fragment(self) -> Any:
         import pyarrow.dataset as ds  # slow to import, and a build does without it
 
-        return ds.ParquetFileFormat().make_fragment(self.native)
+        in_one_thread = ds.ParquetFragmentScanOptions(pre_buffer=False)
+        return ds.ParquetFileFormat(default_fragment_scan_options=in_one_thread).make_fragment(self.native)
 
     def check(self) -> None:
         """Without checksums, the best that can be done is to decode everything."""

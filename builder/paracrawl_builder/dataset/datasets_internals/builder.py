@@ -1,6 +1,5 @@
 """A builder that fills the cache of `datasets` with no more rows than are asked for, and makes its streams."""
 
-from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -85,8 +84,8 @@ class TableBuilder(datasets.GeneratorBasedBuilder):
         return (is_cached and not self.loader.is_forced) or Slice("train", "") in slices
 
     def _narrowed(self, to: Slice) -> "TableBuilder":
-        builder = copy(self)
-        builder.info, builder._slice = self.info.copy(), to
+        builder = object.__new__(type(self))  # with `copy`, two builders would share their attributes
+        vars(builder).update(vars(self), info=self.info.copy(), _slice=to)
         return builder
 
     def _configure(self, download_mode: Any) -> None:

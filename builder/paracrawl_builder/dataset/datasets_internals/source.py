@@ -16,7 +16,7 @@ from paracrawl_builder.dataset.loading.reading import Reading
 from paracrawl_builder.dataset.loading.split_rows import SplitRows
 
 _TELLS_EPOCH = hasattr(iterable_dataset, "shift_ex_examples_rngs")  # `datasets` 3.6 does not
-_CONVERTED_AT_ONCE = 256  # rows
+_CONVERTED_AT_ONCE = 1024  # rows
 
 
 def as_table(schema: pa.Schema, batch: pa.RecordBatch) -> pa.Table:
@@ -88,6 +88,21 @@ class Source(_BaseExamplesIterable):
         for key, table in self._tables(state):
             state["rows"] += len(table)
             yield key, table
+
+    def tables_of(self, size: int) -> Iterator[pa.Table]:
+        """The last may have fewer rows."""
+        state: dict[str, Any] = self._state_dict or {"piece": 0, "rows": 0}
+        held, missing = [], size
+        for _, table in self._tables(state):
+            while taken := table[:missing]:
+                held.append(taken)
+                table, missing = table[len(taken) :], missing - len(taken)
+                state["rows"] += len(taken)
+                if not missing:
+                    yield pa.concat_tables(held)
+                    held, missing = [], size
+        if held:
+            yield pa.concat_tables(held)
 
     def _tables(self, state: dict[str, Any]) -> Iterator[tuple[str, pa.Table]]:
         first, schema = state["piece"], self.own_features.arrow_schema

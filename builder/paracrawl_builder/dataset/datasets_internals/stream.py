@@ -24,6 +24,18 @@ class Stream(IterableDataset):
         super().set_epoch(epoch)
         self._ex_iterable: Any = _with_sources(self._ex_iterable, lambda source: replace(source, epoch=int(epoch)))
 
+    def iter(self, batch_size: int, drop_last_batch: bool = False) -> Iterator[Any]:
+        """`datasets` would take each table apart into examples, and put those together again."""
+        if self._formatting or not isinstance(self._ex_iterable, Source) or not batch_size or batch_size < 0:
+            yield from super().iter(batch_size, drop_last_batch)
+            return
+        rows = self._prepare_ex_iterable_for_iteration()
+        while not isinstance(rows, Source):
+            rows = rows.ex_iterable
+        for table in rows.tables_of(batch_size):
+            if len(table) == batch_size or not drop_last_batch:
+                yield table.to_pydict()
+
     def skip(self, n: int) -> "Stream":
         stream = _as_stream(super().skip(n))
         if isinstance(self._ex_iterable, Source) and (rest := self._ex_iterable.without_first(n)):

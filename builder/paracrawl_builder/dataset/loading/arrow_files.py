@@ -22,7 +22,7 @@ from paracrawl_builder.files.ahead import mapped_ahead
 from paracrawl_builder.files.sizes import shown_size
 
 _FILE = "rows.arrow"
-_SMALL_TASK, _LARGE_TASK, _ENOUGH_TASKS = 16 << 20, 256 << 20, 32  # stored bytes
+_SMALL_TASK, _LARGE_TASK, _ENOUGH_TASKS = 16 << 20, 256 << 20, 16  # stored bytes
 _DOWNLOADS_AT_ONCE = 4
 
 Cast = Callable[[pa.RecordBatch], pa.Table]
