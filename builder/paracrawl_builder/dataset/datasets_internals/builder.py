@@ -85,7 +85,7 @@ class TableBuilder(datasets.GeneratorBasedBuilder):
 
     def _narrowed(self, to: Slice) -> "TableBuilder":
         builder = object.__new__(type(self))  # with `copy`, two builders would share their attributes
-        vars(builder).update(vars(self), info=self.info.copy(), _slice=to)
+        builder.__dict__ = vars(self) | {"info": self.info.copy(), "_slice": to}
         return builder
 
     def _configure(self, download_mode: Any) -> None:

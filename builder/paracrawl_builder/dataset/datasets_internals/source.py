@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from datasets import Features, iterable_dataset
+from datasets import Features, __version__, iterable_dataset
 from datasets.iterable_dataset import _BaseExamplesIterable
 from datasets.table import table_cast
 
@@ -16,6 +16,7 @@ from paracrawl_builder.dataset.loading.reading import Reading
 from paracrawl_builder.dataset.loading.split_rows import SplitRows
 
 _TELLS_EPOCH = hasattr(iterable_dataset, "shift_ex_examples_rngs")  # `datasets` 3.6 does not
+_FILTERS_TYPED_ROWS = int(__version__.partition(".")[0]) >= 5  # `filter` fails on them in releases 3 and 4
 _CONVERTED_AT_ONCE = 1024  # rows
 
 
@@ -58,7 +59,7 @@ class Source(_BaseExamplesIterable):
 
     @property
     def is_typed(self) -> bool:
-        return True
+        return _FILTERS_TYPED_ROWS
 
     @property
     def features(self) -> Features:
