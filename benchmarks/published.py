@@ -35,6 +35,8 @@ FROM_THE_HUB = [
     ("ours", "skip", {}),
     ("ours", "stream", {}),
     ("plain", "stream", {}),
+    ("ours", "shuffle", {}),
+    ("plain", "shuffle", {}),
 ]
 FROM_A_FOLDER = ["stream", "iter", "arrow", "map", "batched map", "filter", "shuffle", "skip", "select_columns"]
 

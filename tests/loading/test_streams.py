@@ -66,6 +66,21 @@ def test_skipping_sharding_and_resuming_anywhere_lose_and_repeat_nothing(stream,
     assert all(len(list(split_dataset_by_node(whole, rank, 4))) > len(expected) / 8 for rank in range(4))
 
 
+def test_a_shuffled_stream_has_every_row_once_and_resumes_without_its_buffer(stream):
+    def shuffled():
+        return stream().shuffle(seed=1, buffer_size=20)
+
+    english, first, resumed = [row["eng"] for row in shuffled()], shuffled(), shuffled()
+    assert sorted(english) == sorted(row["eng"] for row in stream())
+    assert english != [row["eng"] for row in stream()]
+    assert [row["eng"] for row in shuffled().skip(7).take(9)] == english[7:16]
+    before = [row["eng"] for row in islice(first, len(english) // 2)]
+    resumed.load_state_dict(first.state_dict())
+    after = [row["eng"] for row in resumed]
+    assert not set(before) & set(after)
+    assert len(english) - len(before) - len(after) <= 20
+
+
 def test_arrow_batches_resume(stream):
     first, resumed = (stream().with_format("arrow") for _ in range(2))
     tables = list(islice(first.iter(10), 4))

@@ -1,6 +1,7 @@
 """One Parquet file of a dataset, in a folder or on the Hub, as it was when the dataset was opened."""
 
 import os
+import threading
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
@@ -34,7 +35,8 @@ class Shard:
 
     @property
     def footer(self) -> Footer:
-        return _footer_of(self)
+        with _footer_lock(self, os.getpid()):  # so that threads which need the same one fetch it once
+            return _footer_of(self)
 
     @property
     def rows(self) -> int:
@@ -63,6 +65,11 @@ class Shard:
             return self
         file = self.open()
         return replace(self, checksum=file.footer.checksum, size=file.size)
+
+
+@lru_cache(maxsize=256)
+def _footer_lock(shard: Shard, process: int) -> threading.Lock:
+    return threading.Lock()
 
 
 @lru_cache(maxsize=16)  # that of a published shard takes megabytes

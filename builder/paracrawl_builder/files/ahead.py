@@ -3,7 +3,7 @@
 import atexit
 import threading
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import closing
@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from queue import SimpleQueue
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,16 +29,21 @@ def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
 
 
 def mapped_ahead(function: Callable[[Item], Result], items: Iterable[Item], most: int) -> Iterator[Result]:
-    """As `map`. It goes one further ahead each time that the caller has had to wait, up to `most` at once."""
+    """As `map`. It goes one further ahead each time that the caller has had to wait, up to `most` at once.
+
+    Several that run the same function share `most`, as the ten readers of a shuffled stream do.
+    """
     waiting, coming, depth = iter(items), deque[Future[Result]](), 0
+    alike = _mapping[function.__qualname__]
     with closing(_Helpers()) as helpers:
+        alike.add(helpers)
         while True:
-            for item in islice(waiting, depth + 1 - len(coming)):
+            for item in islice(waiting, max(depth + 1 - len(coming), 0)):
                 coming.append(helpers.submit(partial(function, item), threads=depth + 1))
             if not coming:
                 return
-            if not coming[0].done():
-                depth = min(depth + 1, most - 1)
+            depth += not coming[0].done()
+            depth = min(depth, max(most // len(alike) - 1, 1))
             yield coming.popleft().result()
 
 
@@ -69,9 +74,11 @@ class _Helpers:
                 future.set_result(call())
             except BaseException as error:
                 future.set_exception(error)
+            del call, future  # or an idle thread would keep their bytes
 
 
 _started: WeakKeyDictionary[threading.Thread, _Helpers] = WeakKeyDictionary()
+_mapping: defaultdict[str, WeakSet[_Helpers]] = defaultdict(WeakSet)  # by the name of their function
 
 
 @atexit.register

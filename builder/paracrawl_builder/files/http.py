@@ -12,7 +12,7 @@ from paracrawl_builder.files.patience import may_pass, patiently
 
 TIMEOUT = 60  # seconds of silence
 _CONNECTIONS = 64  # to one host; a shuffled stream reads ten places at once
-_READ_AT_ONCE = 1 << 20
+_BLOCK_AFTER_A_FAILURE = 64 << 10
 
 Request = Callable[[Mapping[str, str]], requests.Response]  # makes a GET with these further headers
 
@@ -38,24 +38,29 @@ def _session_of(process: int) -> requests.Session:
     return made
 
 
-def read_range(name: str, request: Request, start: int, end: int, is_brief: bool = False) -> bytearray:
+def read_range(name: str, request: Request, start: int, end: int, is_brief: bool = False) -> bytes:
     """What has arrived is kept when a connection drops, and the time to give up counts from the last byte."""
-    data = bytearray()
+    blocks: list[bytes] = []
+    position, attempts = start, 0
 
     def read_more() -> None:
-        first = start + len(data)
+        nonlocal position, attempts
+        first, attempts = position, attempts + 1
+        # In one block it needs no copying, but a connection that is reset takes its last block with it.
+        block_size = end - start if attempts == 1 else _BLOCK_AFTER_A_FAILURE
         try:
             with request({"Range": f"bytes={first}-{end - 1}"}) as response:
                 if first and not response.headers.get("Content-Range", "").startswith(f"bytes {first}-"):
                     raise InputError(f"{name}: the server does not send parts of a file. Download it.")
-                while missing := end - start - len(data):
-                    if not (block := response.raw.read(min(missing, _READ_AT_ONCE), decode_content=False)):
+                while position < end:
+                    if not (block := response.raw.read(min(end - position, block_size), decode_content=False)):
                         raise ConnectionError("the server sent too little")
-                    data.extend(block)
+                    blocks.append(block)
+                    position += len(block)
         except Exception as error:
-            if start + len(data) == first or not may_pass(error):
+            if position == first or not may_pass(error):
                 raise
 
-    while start + len(data) < end:
+    while position < end:
         patiently(f"Reading {name}", read_more, is_brief)
-    return data
+    return b"".join(blocks)

@@ -153,7 +153,7 @@ class RowGroup:
         self._file, self._number, self._columns, self._bytes = file, number, columns, _Holding(file, held or {})
         self._is_checked = bool(file.footer.checked_groups) and (columns is None or not held)
         about = file.footer.metadata.row_group(number)
-        self._is_large = about.total_byte_size >= _LARGE_GROUP
+        self.is_large = about.total_byte_size >= _LARGE_GROUP
         self._batch_rows = min(max(about.num_rows * BATCH // max(about.total_byte_size, 1), 1), _MOST_IN_BATCH)
 
     def batches(self, most: int = _MOST_IN_BATCH) -> Iterator[pa.RecordBatch]:
@@ -172,7 +172,7 @@ class RowGroup:
 
         Not for a file that is read through Python, which can hang a process at exit, nor for a large group.
         """
-        if self._is_large or not self._file.native:
+        if self.is_large or not self._file.native:
             return self.batches()
         self.check()
         with as_damage(self._file.footer.where):

@@ -17,7 +17,7 @@ from paracrawl_builder.dataset.loading.split_rows import SplitRows
 
 _TELLS_EPOCH = hasattr(iterable_dataset, "shift_ex_examples_rngs")  # `datasets` 3.6 does not
 _FILTERS_TYPED_ROWS = int(__version__.partition(".")[0]) >= 5  # `filter` fails on them in releases 3 and 4
-_CONVERTED_AT_ONCE = 1024  # rows
+_CONVERTED_AT_ONCE = 256  # rows
 
 
 def as_table(schema: pa.Schema, batch: pa.RecordBatch) -> pa.Table:
@@ -122,7 +122,7 @@ class Source(_BaseExamplesIterable):
         worker = sys.modules["torch"].utils.data.get_worker_info() if "torch.utils.data" in sys.modules else None
         if worker and shifts[-1:] == (worker.id,):
             shifts = shifts[:-1]
-        return (sum(shifts) or self.epoch) + self.repeats
+        return (shifts[-1] if shifts else self.epoch) + self.repeats  # some releases leave earlier shifts behind
 
     def shift_rngs(self, value: int) -> "Source":
         return replace(self, shifts=(*self.shifts, value))

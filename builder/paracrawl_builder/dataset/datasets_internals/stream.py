@@ -8,21 +8,23 @@ from itertools import count
 from typing import Any
 
 from datasets import IterableDataset
-from datasets.iterable_dataset import _BaseExamplesIterable
+from datasets.iterable_dataset import FormattedExamplesIterable, _BaseExamplesIterable
 
 from paracrawl_builder.dataset.datasets_internals.source import Source
 
 # Each of these returns a plain IterableDataset.
 _DERIVING = (
     "add_column batch cast cast_column decode filter map remove_columns rename_column rename_columns reshard "
-    "select_columns shard shuffle take with_format"
+    "select_columns shard take with_format"
 )
 
 
 class Stream(IterableDataset):
     def set_epoch(self, epoch: int) -> None:
         super().set_epoch(epoch)
-        self._ex_iterable: Any = _with_sources(self._ex_iterable, lambda source: replace(source, epoch=int(epoch)))
+        self._ex_iterable: Any = _with_sources(
+            self._ex_iterable, lambda source: replace(source, epoch=int(epoch), shifts=())
+        )
 
     def iter(self, batch_size: int, drop_last_batch: bool = False) -> Iterator[Any]:
         """`datasets` would take each table apart into examples, and put those together again."""
@@ -36,18 +38,28 @@ class Stream(IterableDataset):
             if len(table) == batch_size or not drop_last_batch:
                 yield table.to_pydict()
 
+    def shuffle(self, *arguments: Any, **keywords: Any) -> "Stream":
+        """As tables where it can be: examples would each be handed from thread to thread, at a third of the speed."""
+        stream = _as_stream(super().shuffle(*arguments, **keywords))
+        rows = stream._ex_iterable
+        if rows.iter_arrow and rows.is_typed and not self._formatting:
+            stream._with_rows(FormattedExamplesIterable(rows, None, rows.features, self._token_per_repo_id))
+        return stream
+
     def skip(self, n: int) -> "Stream":
         stream = _as_stream(super().skip(n))
         if isinstance(self._ex_iterable, Source) and (rest := self._ex_iterable.without_first(n)):
-            stream._ex_iterable = rest
-            stream._prepare_ex_iterable_for_iteration()  # for the state that it starts in
+            stream._with_rows(rest)
         return stream
 
     def repeat(self, num_times: int | None) -> "Stream":
         stream = _as_stream(super().repeat(num_times))
-        stream._ex_iterable = _Passes(self._ex_iterable, num_times)
-        stream._prepare_ex_iterable_for_iteration()
+        stream._with_rows(_Passes(self._ex_iterable, num_times))
         return stream
+
+    def _with_rows(self, rows: Any) -> None:
+        self._ex_iterable = rows
+        self._prepare_ex_iterable_for_iteration()  # for the state that it starts in
 
 
 def _as_stream(dataset: IterableDataset) -> Stream:

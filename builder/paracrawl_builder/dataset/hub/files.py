@@ -81,7 +81,7 @@ class Commit:
             file.write_bytes(footer.checksum.encode() + b" " + footer.data)
         return footer
 
-    def read(self, path: str, start: int, end: int) -> bytearray:
+    def read(self, path: str, start: int, end: int) -> bytes:
         if constants.HF_HUB_OFFLINE:
             raise Unreachable(f"The Hub cannot be reached for {self.repo} (offline mode is on).")
         with explained(self.repo):

@@ -1,5 +1,6 @@
 """From row groups to their batches. They are fetched and decoded ahead, and neighbours on the Hub in one request."""
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -13,8 +14,8 @@ from paracrawl_builder.dataset.shard import Shard
 from paracrawl_builder.files.ahead import mapped_ahead
 from paracrawl_builder.files.parquet import ByteRange, Bytes, Footer, Held, RowGroup, ShardFile, joined
 
-_FIRST_REQUEST, _LARGEST_REQUEST = 2 << 20, 8 << 20  # bytes, unless a single range has more
-_BYTES_AHEAD, _MOST_REQUESTS, _DECODED_AT_ONCE = 32 << 20, 12, 3
+_FIRST_REQUEST, _LARGEST_REQUEST = 2 << 20, 12 << 20  # bytes, unless a single range has more
+_BYTES_AHEAD, _MOST_REQUESTS, _DECODED_AT_ONCE = 72 << 20, 12, 3
 
 
 class Read(NamedTuple):
@@ -34,6 +35,13 @@ class _Ready(NamedTuple):
     file: ShardFile
     held: Held
 
+    @property
+    def group(self) -> RowGroup:
+        return RowGroup(self.file, self.read.rows.group, self.read.columns, self.held)
+
+
+_Decoded = tuple[Read, Iterable[pa.RecordBatch]]
+
 
 @dataclass
 class _Request:
@@ -43,30 +51,37 @@ class _Request:
 
 
 def stored_batches(reads: Iterable[Read]) -> Iterator[tuple[Read, pa.RecordBatch]]:
-    """Decoding goes one group further ahead with each that is taken, so that a look at the first costs no more."""
-    begun = ((read, RowGroup(file, read.rows.group, read.columns, held).begun()) for read, file, held in _ready(reads))
+    for is_remote, alike in groupby(_opened(reads), key=lambda each: each.file.native is None):
+        for read, batches in (_from_the_hub if is_remote else _from_the_disk)(alike):
+            yield from ((read, batch) for batch in _wanted_rows(read, batches))
+
+
+def _from_the_disk(groups: Iterator[_Ready]) -> Iterator[_Decoded]:
+    """One group further ahead with each that is taken, so that a look at the first costs no more."""
+    begun = ((each.read, each.group.begun()) for each in groups)
     coming = deque(islice(begun, 1))
     while coming:
-        read, batches = coming.popleft()
-        yield from ((read, batch) for batch in _wanted_rows(read, batches))
+        yield coming.popleft()
         coming.extend(islice(begun, min(2, _DECODED_AT_ONCE - len(coming))))
+
+
+def _from_the_hub(groups: Iterator[_Ready]) -> Iterator[_Decoded]:
+    def decoded(ready: _Ready) -> _Decoded:
+        group = ready.group
+        return ready.read, group.batches() if group.is_large else list(group.batches())
+
+    return mapped_ahead(decoded, _fetched(groups), _DECODED_AT_ONCE)
 
 
 def _wanted_rows(read: Read, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     numbers, first = read.rows.numbers(int(read.footer.group_rows[read.rows.group])), 0
     for batch in batches:
-        own = numbers[slice(*numbers.searchsorted([first, first + len(batch)]))] - first
-        if len(own):
+        if own := numbers[bisect_left(numbers, first) : bisect_left(numbers, first + len(batch))]:
             is_unbroken = own[-1] - own[0] == len(own) - 1
-            yield batch.slice(own[0], len(own)) if is_unbroken else batch.take(own)
+            yield batch.slice(own[0] - first, len(own)) if is_unbroken else batch.take([row - first for row in own])
         first += len(batch)
         if first > numbers[-1]:
             return
-
-
-def _ready(reads: Iterable[Read]) -> Iterator[_Ready]:
-    for is_remote, alike in groupby(_opened(reads), key=lambda each: each.file.native is None):
-        yield from (_fetched if is_remote else iter)(alike)
 
 
 def _opened(reads: Iterable[Read]) -> Iterator[_Ready]:

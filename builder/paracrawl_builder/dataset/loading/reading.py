@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby
 
 import pyarrow as pa
 
@@ -12,11 +12,13 @@ from paracrawl_builder.dataset.loading.spans import Portion, clipped
 from paracrawl_builder.dataset.summary import summary
 from paracrawl_builder.engine import KEPT, Job, Tally
 from paracrawl_builder.errors import logger
-from paracrawl_builder.files.ahead import read_ahead
+from paracrawl_builder.files.ahead import mapped_ahead, read_ahead
 from paracrawl_builder.names import Config
 from paracrawl_builder.rows.pipeline import Part, Pipeline
 from paracrawl_builder.rows.rows import ROWS
 from paracrawl_builder.views.registry import view_of
+
+_PLANNED_AT_ONCE = 4  # pieces
 
 
 @dataclass(frozen=True)
@@ -98,9 +100,19 @@ class Reading:
         self, epoch: int = 0, on_counts: Callable[[Tally], None] | None = None
     ) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Finished rows, with the place of their piece. The counts of each piece are logged, unless they are taken."""
-        reads = (read for place, piece in enumerate(self.pieces) for read in piece.reads(place, self._unread(piece)))
+        reads = chain.from_iterable(self._reads())
         finished = self._finished(stored_batches(reads), epoch, on_counts)
         return read_ahead(finished) if self.pipeline.stages and not self.pipeline.is_slow else finished
+
+    def _reads(self) -> Iterator[list[Read]]:
+        """For each piece. The footers of the next ones are fetched ahead."""
+
+        def of_piece(place: int) -> list[Read]:
+            return list(self.pieces[place].reads(place, self._unread(self.pieces[place])))
+
+        places = range(len(self.pieces))
+        is_on_hub = any(portion.span.shard.commit for piece in self.pieces[:1] for portion in piece.portions)
+        return mapped_ahead(of_piece, places, _PLANNED_AT_ONCE) if is_on_hub else map(of_piece, places)
 
     def _unread(self, piece: Piece) -> int:
         """Only without filters do the footers tell where a finished row lies."""

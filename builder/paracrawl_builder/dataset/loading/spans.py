@@ -31,11 +31,12 @@ class GroupRows(NamedTuple):
     def rows(self) -> int:
         return self.stop - self.start
 
-    def numbers(self, rows_in_group: int) -> np.ndarray:
-        numbers = np.arange(rows_in_group)
-        if self.picked is not None:
-            numbers = np.sort(np.argsort(mixed(self.seed, self.group, numbers))[: self.picked])
-        return numbers[self.start : self.stop]
+    def numbers(self, rows_in_group: int) -> Sequence[int]:
+        """Ascending."""
+        if self.picked is None:
+            return range(self.start, self.stop)
+        picked = np.argsort(mixed(self.seed, self.group, np.arange(rows_in_group)))[: self.picked]
+        return sorted(picked.tolist())[self.start : self.stop]
 
 
 def clipped(groups: Iterable[GroupRows], start: int, stop: int | None) -> tuple[GroupRows, ...]:
