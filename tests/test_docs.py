@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from paracrawl_builder.dataset.loading.sample import SAMPLE
 from paracrawl_builder.dataset.scope import all_options
 from support.running import ROOT
 
@@ -31,6 +32,6 @@ def test_every_example_runs(tmp_path):
 
 def test_every_option_is_documented_and_every_link_leads_somewhere():
     text = "".join(page.read_text() for page in PAGES)
-    assert [option.flag for option in all_options() if f"`{option.flag}" not in text] == []
+    assert [option.flag for option in (*all_options(), SAMPLE) if f"`{option.flag}" not in text] == []
     links = [page.parent / link for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
     assert [link for link in links if not link.exists()] == []
