@@ -1,10 +1,12 @@
 import shutil
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from paracrawl_builder.files.remote import RemoteFile
 from support.corpus import entry, rows
-from support.running import command
+from support.running import command, free_port
 from support.servers import DROP, FileServer
 
 
@@ -33,7 +35,7 @@ def test_sizes_come_first_and_the_result_is_what_raw_reads(server, build, raw, b
     assert not left
     assert build() == rows(built / "out")
     server.fault = lambda request: 500 if is_ranged(request) else None
-    assert "of which 0.00B to fetch" in command(*words)
+    assert "of which 0B to fetch" in command(*words)
 
 
 @pytest.mark.parametrize("name", ["bonus/en-de-v1.tmx.gz", "ebay/de-en.bicleaner07.tmx.gz", "MaCoCu-de-en.tmx.gz"])
@@ -46,11 +48,11 @@ def test_the_further_names_of_a_tmx(cli, server, build, raw, built, name):
 
 def test_an_interrupted_download_goes_on_unless_the_file_changed(cli, server, raw, monkeypatch):
     monkeypatch.setattr(RemoteFile, "BLOCK", 1000)
-    monkeypatch.setattr("paracrawl_builder.files.remote.ATTEMPTS", 1)
+    monkeypatch.setenv("PARACRAWL_CONTEXT_PATIENCE", "0")
     words, served = ("download", "eng-deu", "--raw", raw, "--base", server.url), server.folder / "bonus/en-de.tmx.gz"
     for first_range in ("bytes=2000-2999", "bytes=0-999"):
         shutil.rmtree(raw, ignore_errors=True)
-        server.fail_in_turn([None, None, 500], is_ranged)
+        server.fault = lambda request: 500 if request.headers.get("Range") == "bytes=2000-2999" else None
         assert "same command again" in cli(*words, status=1)
         assert not (raw / "eng-deu.tmx.gz").exists()
         if first_range == "bytes=0-999":
@@ -60,6 +62,35 @@ def test_an_interrupted_download_goes_on_unless_the_file_changed(cli, server, ra
         cli(*words)
         assert next(filter(None, asked)) == first_range
         assert (raw / "eng-deu.tmx.gz").read_bytes() == served.read_bytes()
+
+
+def test_the_proxy_variables_are_honoured(built, out):
+    """Nothing listens at the address of the files, so only the proxy can have served them."""
+    with FileServer(built / "raw") as proxy:
+        env = {"http_proxy": proxy.url, "HTTP_PROXY": proxy.url, "no_proxy": "", "NO_PROXY": ""}
+        raw = f"http://127.0.0.1:{free_port()}"
+        command("build", "eng-deu.both_contexts", "--raw", raw, "--collections", "one", "--out", out, env=env)
+    assert rows(out) == rows(built / "out")
+
+
+def test_ranges_are_fetched_side_by_side_and_through_half_an_hour_of_outage(cli, server, raw, monkeypatch):
+    slept, real, running, most = [], time.monotonic, [], []
+    monkeypatch.setattr(RemoteFile, "BLOCK", 300)
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=slept.append))
+    monkeypatch.setattr("tenacity.time", SimpleNamespace(monotonic=lambda: real() + sum(slept)))
+
+    def fault(request):
+        if is_ranged(request) and sum(slept) < 30 * 60:
+            return 503
+        running.append(request)
+        most.append(len(running))
+        time.sleep(0.02)
+        return running.remove(request)
+
+    server.fault = fault
+    cli("download", "eng-deu", "--raw", raw, "--base", server.url)
+    assert (raw / "eng-deu.tmx.gz").read_bytes() == (server.folder / "bonus/en-de.tmx.gz").read_bytes()
+    assert max(most) >= 3
 
 
 def test_what_does_not_exist_is_named(server, raw):

@@ -36,6 +36,7 @@ OF_AN_ENGINE = {
     "slurm_account": "a",
     "slurm_partition": "p",
     "slurm_time": "5",
+    "slurm_flags": "-Q -Q",
 }
 
 

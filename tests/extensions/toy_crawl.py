@@ -19,7 +19,7 @@ class OneObject(CrawlFile):
     def urls(self, progress):
         yield pa.array(list(self._pages()))
 
-    def pages(self, wanted, count, threads, progress):
+    def pages(self, wanted, count, scanning):
         texts = list(self._pages().values())
         return (Page(number, texts[number].encode()) for number in wanted)
 

@@ -59,7 +59,7 @@ def cache(folder: Path, free: Collection[str] = ()) -> list[Held]:
             kept |= folders_by_use(store) | {"translations": [store.translations]}
             for kind, own in {
                 "scores": [store.scores],
-                "scratch": [store.scratch],
+                "scratch": [store.scratch, *store.scans.glob("*/.*")],
                 "unused": unused_folders(store),
             }.items():
                 kinds[kind] += own

@@ -12,6 +12,7 @@ PROCESS = 130 * MB  # an interpreter with NumPy, Arrow and lxml loaded
 LEAST_WORKER = 420 * MB  # that, and room for the largest record allowed
 DEFAULT_MEMORY, DEFAULT_WORKER = 4000 * MB, 500 * MB
 DEFAULT_CLUSTER_WORKERS, DEFAULT_CLUSTER_WORKER = 32, 2000 * MB
+FURTHER_CORE = 100 * MB  # of a task that inflates on several
 SMALLEST_TASK = 8 * MB
 MOST_TASKS = 4000  # past that, each task works through its share in turns
 TASKS_PER_WORKER = 8  # so that the last to finish does not keep the others waiting for long
@@ -48,6 +49,10 @@ class Budget:
     def busy_cores(self) -> int:
         """Of this machine, for which the memory suffices."""
         return min(self.workers, self.cores)
+
+    def memory_for(self, cores: int) -> int:
+        """That a cluster is asked for, for a task with so many."""
+        return self.memory + (cores - 1) * FURTHER_CORE
 
     @property
     def spare(self) -> int:

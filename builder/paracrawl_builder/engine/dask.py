@@ -15,6 +15,8 @@ SCHEDULER = Option("scheduler", text, None, "dask: the scheduler's address", "AD
 
 
 class DaskEngine:
+    cores = 1
+
     def __init__(self, options: Options, budget: Budget) -> None:
         address = options[SCHEDULER]
         self._distributed = import_extra("distributed", "dask")

@@ -28,7 +28,7 @@ def in_this_process(tasks: Iterable[Task], report: Callable[[], None] | None = N
 
 class LocalEngine:
     def __init__(self, budget: Budget) -> None:
-        self._workers = budget.workers
+        self._workers, self.cores = budget.workers, budget.busy_cores
         self._pool: ProcessPoolExecutor | None = None
 
     def execute(self, tasks: Iterable[Task]) -> Iterator[Task | None]:

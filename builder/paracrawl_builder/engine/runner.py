@@ -25,6 +25,10 @@ Key = TypeVar("Key")
 
 
 class Engine(Protocol):
+    @property
+    def cores(self) -> int:
+        """That one task can be given."""
+
     def execute(self, tasks: Iterable[Task]) -> Iterator[Task | None]:
         """Yields each task when it is done, and None about once a second while it waits."""
 
@@ -113,6 +117,8 @@ class Runner:
                 for parent in progress.parents:
                     remove_partials(parent)
                 raise
+            for parent in () if self.is_local else progress.parents:  # of jobs that were ended
+                remove_partials(parent)
             progress.n = 1.0
         return [progress.results[folder] for folder in order or progress.order]
 
@@ -145,7 +151,7 @@ class _Progress(tqdm):
         return not done
 
     def finish(self, task: Task) -> None:
-        if not (done := task.done(checked=False)):
+        if not (done := task.awaited()):
             raise RunError(f"A worker finished {task.folder}, but it is not here. All must share this file system.")
         self._record(self._waiting.pop(task.folder), done)
 

@@ -1,5 +1,6 @@
 """A step fills a folder, which is committed by a rename. Whoever runs it, that folder is the result."""
 
+import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -15,10 +16,12 @@ from paracrawl_builder.engine.shuffle import RunWriter
 from paracrawl_builder.engine.tally import Tally
 from paracrawl_builder.errors import DamagedFile
 from paracrawl_builder.files.checksums import RECEIPT, as_damage, check_file, checksum_of
-from paracrawl_builder.files.commit import committed
+from paracrawl_builder.files.commit import committed, remove
 from paracrawl_builder.files.records import read_json, record_text
 
 PROGRESS = "progress"
+SAVED = ".saved"  # ends the name of a step's `Job.saved`
+ABSENCE_REMEMBERED = 70  # seconds. NFS may go on saying for 60 that a file is not there.
 Result = TypeVar("Result")
 
 
@@ -27,6 +30,7 @@ class Job:
     """What a step runs with: where to write, what to count in, and how much memory it may use."""
 
     folder: Path
+    saved: Path  # a folder that it may make. That outlasts a kill, and is removed when the step has ended.
     budget: Budget
     tally: Tally = field(default_factory=Tally)
     report: Callable[[], None] | None = None
@@ -60,6 +64,10 @@ class Step(ABC, Generic[Result]):
     @property
     def weight(self) -> float:
         """Its share of the progress bar. Heavy steps start first."""
+        return 1
+
+    @property
+    def cores(self) -> int:
         return 1
 
 
@@ -104,13 +112,30 @@ class Task:
     def done(self, checked: bool = True) -> Done[Any] | None:
         return Done.load(self.folder, get_type_hints(self.step.run)["return"], checked)
 
+    def awaited(self) -> Done[Any] | None:
+        """Of a task that another machine may just have finished."""
+        deadline = time.monotonic() + ABSENCE_REMEMBERED
+        while not (done := self.done(checked=False)) and time.monotonic() < deadline:
+            time.sleep(0.5)
+            with suppress(OSError):
+                os.listdir(self.folder.parent)  # mostly makes NFS ask its server again
+        return done
+
+    @property
+    def saved(self) -> Path:
+        return self.folder.with_name(f".{self.folder.name}{SAVED}")
+
+    def saved_state(self) -> list[str]:
+        """Changes when the step has saved more."""
+        return sorted(path.name for path in self.saved.glob("[!.]*"))
+
     def run(self, report: Callable[[], None] | None = None) -> None:
         # A job that outlived an earlier build, or an engine's retry, may finish first. Its files may be in use then.
         if self.done():
             return
         with committed(self.folder, unless=self.done) as partial:
             partial.mkdir()
-            job = Job(partial, self.budget, report=report)
+            job = Job(partial, self.saved, self.budget, report=report)
             value = self.step.run(job)
             (partial / PROGRESS).unlink(missing_ok=True)
             sizes = {path.name: path.stat().st_size for path in sorted(partial.iterdir())}
@@ -118,6 +143,8 @@ class Task:
             if self.is_kept:
                 receipt["checksums"] = {name: checksum_of(partial / name) for name in sizes}
             (partial / RECEIPT).write_text(record_text(msgspec.to_builtins(receipt)))
+        if self.saved.exists():
+            remove(self.saved)
 
     def progress(self) -> float:
         try:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -27,6 +28,13 @@ def decompressed(raw: io.BufferedReader, threads: int) -> Generator[bytes, None,
     with xopen(raw, "rb", threads=min(threads - 1, 1)) as stream:
         while block := stream.read(BLOCK):
             yield block
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether a codec has raised it, and not the disk, the network or a signal's handler. They share no base class."""
+    if isinstance(error, OSError):
+        return not error.errno and not isinstance(error, (ConnectionError, TimeoutError))
+    return isinstance(error, EOFError) or bool(re.search("zlib|igzip|isal|lzma|zst", type(error).__module__))
 
 
 def _inflated_in_parallel(raw: IO[bytes], threads: int) -> Generator[bytes, None, None]:

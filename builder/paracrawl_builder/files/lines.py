@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -11,12 +11,21 @@ import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import positions_of
 from paracrawl_builder.errors import InputError
-from paracrawl_builder.files.source import Progress, Source
+from paracrawl_builder.files.seek_points import SeekPoint
+from paracrawl_builder.files.source import Marks, Progress, Source
 
 MAX_LINE = 1 << 20
 # A line this long is no damaged record but a file of another kind, or a bomb.
 HOPELESS_LINE = 512 << 20
 _LONG_LINE = 1024
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """Where reading can begin again: the line with this number is the first that starts after the point."""
+
+    point: SeekPoint
+    line: int
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,7 @@ class Lines:
     data: bytes | bytearray
     bounds: np.ndarray
     too_long: bool = False  # then this is a single line, and it stands here as an empty one
+    bookmark: Bookmark | None = None  # at its first line
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -63,8 +73,27 @@ def read_lines(
     source: Source, limit: int = MAX_LINE, threads: int = 1, progress: Progress | None = None
 ) -> Iterator[Lines]:
     """Holds one block and at most `limit` bytes of one line, which must be more than a block."""
-    number, unfinished, length, bounds = 0, bytearray(), 0, np.zeros(0)
-    for block in _with_line_feeds(source.utf8_blocks(threads, progress)):
+    return _lines_in(source.utf8_blocks(threads, progress), source, limit, 0)
+
+
+def read_marked_lines(
+    source: Source, limit: int, threads: int, progress: Progress, start: Bookmark | None
+) -> Iterator[Lines]:
+    """As `read_lines`, from a bookmark on. In a huge gzip file, some of the lines bring another."""
+    marks, coming = Marks(start.point if start else None), None
+    skipped = start.line - 1 if start else -1  # the end of the line in which the point lies
+    for lines in _lines_in(source.utf8_blocks(threads, progress, marks), source, limit, max(skipped, 0)):
+        if lines.first != skipped:
+            yield replace(lines, bookmark=coming) if coming else lines
+        # The first line that ends after a point comes by itself, and nothing more is read before it does.
+        coming = Bookmark(marks.reached, lines.first + 1) if marks.reached and marks.are_usable else None
+        marks.reached = None
+
+
+def _lines_in(blocks: Iterator[bytes], source: Source, limit: int, number: int) -> Iterator[Lines]:
+    """`number` is that of the first."""
+    unfinished, length, bounds = bytearray(), 0, np.zeros(0)
+    for block in _with_line_feeds(blocks):
         bounds = _line_ends(block, are_few=number > 0 and len(bounds) * _LONG_LINE < len(block))
         head = int(bounds[0]) if len(bounds) else len(block)
         length += head

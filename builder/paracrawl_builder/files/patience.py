@@ -49,15 +49,19 @@ def patiently(what: str, call: Callable[[], T], is_brief: bool = False) -> T:
 def may_pass(error: BaseException) -> bool:
     if status := status_of(error):
         return status in (408, 429) or status >= 500
-    if any(type(each).__name__ == "OfflineModeIsEnabled" for each in causes_of(error)):
+    is_final = isinstance(error, (FileNotFoundError, PermissionError))
+    if is_final or any(type(each).__name__ == "OfflineModeIsEnabled" for each in causes_of(error)):
         return False
-    # The errors of these libraries share no base class.
-    libraries = ("httpx", "httpcore", "requests", "urllib3", "aiohttp", "botocore")
-    return isinstance(error, Exception) and any(
-        isinstance(each, (ConnectionError, TimeoutError))
-        or (type(each).__module__.startswith(libraries) and not isinstance(each, ValueError))
-        for each in causes_of(error)
-    )
+    return isinstance(error, Exception) and any(map(_is_of_the_network, causes_of(error)))
+
+
+def _is_of_the_network(error: BaseException) -> bool:
+    """The errors of these libraries share no base class."""
+    module, name = type(error).__module__, type(error).__name__
+    if module.startswith("botocore"):  # whose other errors are about credentials and arguments
+        return bool(re.search("Connect|Timeout|Read|Stream|ClientError", name))
+    is_of_http = module.startswith(("httpx", "httpcore", "requests", "urllib3", "aiohttp"))
+    return isinstance(error, (ConnectionError, TimeoutError)) or (is_of_http and not isinstance(error, ValueError))
 
 
 def causes_of(error: BaseException | None) -> list[BaseException]:
@@ -70,7 +74,8 @@ def response_of(error: BaseException) -> Any:
 
 
 def status_of(error: BaseException) -> int | None:
-    return getattr(response_of(error), "status_code", None)
+    of_aiohttp = (getattr(each, "status", None) for each in causes_of(error))
+    return getattr(response_of(error), "status_code", None) or next(filter(None, of_aiohttp), None)
 
 
 def cause_of(error: BaseException) -> str:

@@ -1,26 +1,43 @@
-"""Files behind a URL, through fsspec. Every request is retried, so a stream goes on where it broke."""
+"""Files behind a URL. Every request is tried again, so a stream goes on where it broke."""
 
 import io
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import fsspec
-from tenacity import Retrying, retry_if_not_exception_type, stop_after_attempt, wait_exponential
+import fsspec.asyn
 
-from paracrawl_builder.errors import InputError, MissingExtraError, OptionError, RunError
+from paracrawl_builder.errors import InputError, MissingExtraError, OptionError, ParaCrawlError, Unreachable
+from paracrawl_builder.files.ahead import mapped_ahead
+from paracrawl_builder.files.http import get, read_range
+from paracrawl_builder.files.patience import cause_of, may_pass, patiently
 
-ATTEMPTS = 10
 T = TypeVar("T")
+_RANGES_AT_ONCE = 5
+_answered: set[str] = set()  # hosts; silence from another more likely means a slip, or no network
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=fsspec.asyn.reset_lock)  # up to 2025.3, it would wait for its parent's thread
 
 
-def filesystem(url: str, **settings: Any) -> tuple[Any, str]:
+def filesystem(url: str) -> tuple[Any, str]:
+    honouring_proxies = {"client_kwargs": {"trust_env": True}} if _is_http(url) else {}
     try:
-        return fsspec.core.url_to_fs(url, **settings)
+        return fsspec.core.url_to_fs(url, **honouring_proxies)
     except ImportError as error:
         hint = 'in your clone of paracrawl-context, run: pip install ".[s3]"' if url.startswith("s3") else error
         raise MissingExtraError(f"{url} needs a package that is not installed: {hint}") from error
     except ValueError as error:
         raise OptionError(f"{url}: {error}") from error
+
+
+def public_url(url: str) -> str:
+    """Without the query and the user, which can hold a secret."""
+    return "://".join(part.rpartition("@")[2] for part in url.partition("?")[0].split("://", 1))
 
 
 def retried(url: str, request: Callable[[], T]) -> T:
@@ -32,28 +49,38 @@ def retried(url: str, request: Callable[[], T]) -> T:
         except FileNotFoundError as error:
             # fsspec reports any failed HTTP request as a missing file; the cause tells them apart.
             cause = error.__cause__
-            if not url.startswith("http") or cause is None or isinstance(cause, FileNotFoundError):
-                raise
+            if not _is_http(url) or cause is None or isinstance(cause, FileNotFoundError):
+                raise FileNotFoundError(url) from None
             # S3 answers 403 for a missing key in a bucket that cannot be listed.
             if getattr(cause, "status", None) in (403, 404, 410):
                 raise
-            raise ConnectionError(cause) from error
+            raise ConnectionError(cause) from cause
 
-    final = (FileNotFoundError, PermissionError, ValueError, KeyboardInterrupt, SystemExit)
-    retrying = Retrying(
-        retry=retry_if_not_exception_type(final),
-        stop=stop_after_attempt(ATTEMPTS),
-        wait=wait_exponential(0.1, max=30),
-        reraise=True,
-    )
+    host = urlsplit(url).netloc
+    with _explained(url):
+        result = patiently(f"A request for {public_url(url)}", attempt, is_brief=host not in _answered)
+    _answered.add(host)
+    return result
+
+
+@contextmanager
+def _explained(url: str) -> Iterator[None]:
     try:
-        return retrying(attempt)
-    except FileNotFoundError:
+        yield
+    except (FileNotFoundError, ParaCrawlError):
         raise
-    except (PermissionError, ValueError) as error:
-        raise InputError(f"{url} cannot be read: {error}") from error
     except Exception as error:
-        raise RunError(f"{url} failed {ATTEMPTS} times ({error!r}). Run the same command again to go on.") from error
+        if may_pass(error):
+            raise Unreachable(
+                f"{public_url(url)} cannot be reached ({cause_of(error)}). Run the same command again to go on."
+            ) from error
+        if isinstance(error, (OSError, ValueError)):
+            raise InputError(f"{public_url(url)} cannot be read ({cause_of(error)}).") from error
+        raise
+
+
+def _is_http(url: str) -> bool:
+    return url.startswith(("http://", "https://"))
 
 
 def describe(url: str) -> tuple[int, list[Any]]:
@@ -68,14 +95,14 @@ def describe(url: str) -> tuple[int, list[Any]]:
 
 
 class RemoteFile(io.RawIOBase):
-    """Reads by byte ranges. Wrap it in a buffer of `BLOCK` bytes."""
+    """While it is read from front to back, the next ranges are fetched side by side."""
 
     BLOCK = 8 << 20
 
-    def __init__(self, url: str, size: int, **settings: Any) -> None:
-        self.url, self.size, self.position, self._settings = url, size, 0, settings
-        self.file: Any = None
-        self.step = self.BLOCK
+    def __init__(self, url: str, size: int) -> None:
+        self._url, self._size, self._position = url, size, 0
+        self._blocks: Iterator[bytes] | None = None  # those after `_held`
+        self._held = memoryview(b"")
 
     def readable(self) -> bool:
         return True
@@ -84,30 +111,37 @@ class RemoteFile(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self.position = offset + (0, self.position, self.size)[whence]
-        return self.position
+        position = offset + (0, self._position, self._size)[whence]
+        if position != self._position:
+            self._position, self._blocks, self._held = position, None, memoryview(b"")
+        return position
 
     def readinto(self, buffer: Any) -> int:
-        wanted = min(len(buffer), self.size - self.position)
-        if wanted <= 0:
-            return 0
-        data = retried(self.url, lambda: self._fetch(wanted))
-        buffer[: len(data)] = data
-        self.position += len(data)
-        return len(data)
+        if not self._held:
+            self._blocks = self._blocks or self.blocks(self._position)
+            self._held = memoryview(next(self._blocks, b""))
+        size = min(len(buffer), len(self._held))
+        buffer[:size], self._held = self._held[:size], self._held[size:]
+        self._position += size
+        return size
 
-    def _fetch(self, wanted: int) -> bytes:
-        if self.file is None:
-            fs, path = filesystem(self.url, **self._settings)
-            self.file = fs.open(path, "rb", cache_type="none")
-        self.file.seek(self.position)
-        # A connection that keeps breaking may never carry a whole block: ask for less until one holds.
-        step, self.step = self.step, max(min(self.step, wanted) // 4, 1 << 12)
-        data = self.file.read(min(wanted, step))
-        self.step = min(2 * step, self.BLOCK)
-        if not data:
-            raise ConnectionError("the server sent nothing")
-        return data
+    def close(self) -> None:
+        self._blocks = None
+        super().close()
+
+    def blocks(self, start: int) -> Iterator[bytes]:
+        _answered.add(urlsplit(self._url).netloc)  # it has, when it stated the size
+        return mapped_ahead(self._block_at, range(start, self._size, self.BLOCK), _RANGES_AT_ONCE)
+
+    def _block_at(self, start: int) -> bytes:
+        end = min(start + self.BLOCK, self._size)
+        if _is_http(self._url):
+            with _explained(self._url):
+                return read_range(public_url(self._url), partial(get, self._url), start, end)
+        fs, path = filesystem(self._url)
+        if len(block := retried(self._url, lambda: fs.cat_file(path, start=start, end=end))) != end - start:
+            raise InputError(f"{public_url(self._url)} changed while it was being read. Run again once it is complete.")
+        return block
 
 
 def exists(url: str) -> bool:
@@ -124,7 +158,7 @@ def listing(url: str) -> dict[str, bool]:
 
     def request() -> list[dict[str, Any]]:
         try:
-            return fs.ls(path, detail=True, **({} if url.startswith("http") else {"refresh": True}))
+            return fs.ls(path, detail=True, **({} if _is_http(url) else {"refresh": True}))
         except Exception as error:
             if isinstance(error, FileNotFoundError) or getattr(error, "status", None) == 403:
                 return []

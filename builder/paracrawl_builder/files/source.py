@@ -6,7 +6,7 @@ import json
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
@@ -17,11 +17,14 @@ from urllib.parse import unquote
 from xxhash import xxh3_128
 
 from paracrawl_builder.core.keys import digest
-from paracrawl_builder.errors import InputError, ParaCrawlError
-from paracrawl_builder.files.decompress import decompressed
+from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.decompress import decompressed, is_damage
 from paracrawl_builder.files.records import write_json
+from paracrawl_builder.files.seek_points import GZIP_MAGIC, SeekPoint, inflated_from
 
 COMPRESSION_SUFFIX = r"(?:\.(?:gz|zst|zstd|xz|bz2))?"
+
+MARKED_FROM = 128 << 20  # bytes. A smaller file is read again sooner than it is worth marking.
 
 Progress = Callable[[float], None]
 
@@ -47,6 +50,15 @@ def stem_and_suffix(name: str) -> tuple[str, str]:
     """`a.b.de.gz` gives `a.b` and `de`."""
     stem, _, suffix = re.sub(COMPRESSION_SUFFIX + "$", "", name).rpartition(".")
     return stem, suffix
+
+
+@dataclass
+class Marks:
+    """Asks for a huge gzip file to be read from a seek point on, and is told of later ones."""
+
+    start: SeekPoint | None = None
+    reached: SeekPoint | None = None  # just before the block that came last; whoever takes it resets it
+    are_usable: bool = True  # not if the text is being recoded
 
 
 class Stamp(NamedTuple):
@@ -98,24 +110,35 @@ class Source:
         if is_remote(self.location):
             from paracrawl_builder.files.remote import RemoteFile
 
-            return io.BufferedReader(RemoteFile(self.location, self.size), RemoteFile.BLOCK)
+            return io.BufferedReader(RemoteFile(self.location, self.size))
         # Opened by descriptor so that it has no name: xopen then goes by content, not by suffix.
         return open(os.open(self.location, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
 
-    def blocks(self, threads: int = 1, progress: Progress | None = None) -> Iterator[bytes]:
+    def blocks(self, threads: int = 1, progress: Progress | None = None, marks: Marks | None = None) -> Iterator[bytes]:
         """The decompressed content. A cut-off or corrupt file raises InputError."""
-        done = 0
+        done, offset = 0, marks.start.offset if marks and marks.start else 0
         with self.open_raw() as raw:
+            raw.seek(offset)
             stored = _StoredBytes(raw, hashed=bool(self.record))
-            with closing(decompressed(io.BufferedReader(stored), threads)) as blocks:
+            with closing(self._content(io.BufferedReader(stored), threads, marks)) as blocks:
                 while (block := self._next(blocks, done)) is not None:
                     done += len(block)
                     if progress and self.size:
-                        progress(stored.count / self.size)
+                        progress((offset + stored.count) / self.size)
                     yield block
             self.check_unchanged(raw)
         if stored.count == self.size:
             self.leave_record(stored.checksum.hexdigest())
+
+    def _content(self, stored: io.BufferedReader, threads: int, marks: Marks | None) -> Generator[bytes, None, None]:
+        if not marks or not (marks.start or (self.size >= MARKED_FROM and stored.peek(3).startswith(GZIP_MAGIC))):
+            yield from decompressed(stored, threads)
+            return
+        for each in inflated_from(stored, self.size, marks.start or SeekPoint(0), threads):
+            if isinstance(each, SeekPoint):
+                marks.reached = each
+            else:
+                yield each
 
     def leave_record(self, checksum: str) -> None:
         if self.record:
@@ -126,23 +149,27 @@ class Source:
     def _next(self, blocks: Iterator[bytes], done: int) -> bytes | None:
         try:
             return next(blocks, None)
-        except Exception as error:  # every codec has its own error types
-            if isinstance(error, (ParaCrawlError, MemoryError, RuntimeError)) or getattr(error, "errno", None):
+        except Exception as error:
+            if not is_damage(error):
                 raise
             cause = "is cut off" if isinstance(error, EOFError) else f"is corrupt or cut off ({error})"
             raise InputError(
                 f"{self.location} {cause} after {done:,} bytes of content. Download or copy it again."
             ) from error
 
-    def utf8_blocks(self, threads: int = 1, progress: Progress | None = None) -> Iterator[bytes]:
+    def utf8_blocks(
+        self, threads: int = 1, progress: Progress | None = None, marks: Marks | None = None
+    ) -> Iterator[bytes]:
         """As `blocks`, without a byte order mark and with UTF-16 or UTF-32 recoded. Other bytes pass as they are."""
-        blocks = self.blocks(threads, progress)
+        blocks = self.blocks(threads, progress, marks)
         first = next(blocks, b"")
-        encoding = json.detect_encoding(first)
+        encoding = "utf-8" if marks and marks.start else json.detect_encoding(first)
         if encoding.startswith("utf-8"):
             yield first.removeprefix(codecs.BOM_UTF8)
             yield from blocks
             return
+        if marks:
+            marks.are_usable = False
         try:
             yield from (text.encode() for text in codecs.iterdecode(chain([first], blocks), encoding))
         except UnicodeError as error:

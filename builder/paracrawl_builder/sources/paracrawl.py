@@ -9,7 +9,7 @@ from tqdm import tqdm
 from paracrawl_builder.errors import InputError, RunError
 from paracrawl_builder.files.commit import locked
 from paracrawl_builder.files.records import read_memo, write_json
-from paracrawl_builder.files.remote import RemoteFile, exists
+from paracrawl_builder.files.remote import RemoteFile, exists, public_url
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.languages import base_code, main_code, short_code
 from paracrawl_builder.names import Pair
@@ -97,9 +97,8 @@ def _fetch(raw: Path, file: Source, bar: tqdm) -> None:
     partial.parent.mkdir(parents=True, exist_ok=True)
     for other in set(partial.parent.glob(f".{Path(file.label).name}.*.part")) - {partial}:
         other.unlink()
-    with partial.open("ab") as local, RemoteFile(file.location, file.size) as remote:
-        remote.seek(local.tell())
-        while block := remote.read(RemoteFile.BLOCK):
+    with partial.open("ab") as local:
+        for block in RemoteFile(file.location, file.size).blocks(local.tell()):
             local.write(block)
             local.flush()
             bar.update(len(block))
@@ -108,7 +107,5 @@ def _fetch(raw: Path, file: Source, bar: tqdm) -> None:
         partial.unlink()
         raise RunError(f"{file.label} came to {size:,} bytes, not {file.size:,}. Run the same command again.")
     partial.replace(raw / file.label)
-    # Without the query and the user, which can hold a secret.
-    url = "://".join(part.rpartition("@")[2] for part in file.location.partition("?")[0].split("://", 1))
-    record = {file.label: {"url": url, "size": file.size, "version": file.identity}}
+    record = {file.label: {"url": public_url(file.location), "size": file.size, "version": file.identity}}
     write_json(raw / DOWNLOAD_RECORD, (read_memo(raw / DOWNLOAD_RECORD) or {}) | record)

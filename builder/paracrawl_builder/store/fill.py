@@ -14,6 +14,7 @@ from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.errors import DamagedFile, logger
 from paracrawl_builder.files.commit import remove
 from paracrawl_builder.files.records import read_memo, write_json
+from paracrawl_builder.files.source import Source, is_remote
 from paracrawl_builder.names import SIDES, Pair
 from paracrawl_builder.sources.crawl.format import CrawlFile, UrlCount
 from paracrawl_builder.sources.raw import MATCH
@@ -26,6 +27,8 @@ from paracrawl_builder.store.pages import MATCHES_FILE, MatchedPart, PagePart, S
 from paracrawl_builder.store.scan import ScanFile, check_scan
 from paracrawl_builder.store.store import Corpus, Store
 from paracrawl_builder.store.units import Units
+
+HUGE_FILE = 1 << 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,8 +192,7 @@ def _scan(store: Store, visits: list[_Visit], joined: _Joined, runner: Runner) -
             listed=joined.listed[name],
             wanted=sum((joined.wanted[visit.side] for visit in served), Runs()),
             serves=names,
-            # A file that is most of the work gets the cores that the others leave idle.
-            threads=max(round(runner.budget.busy_cores * first.file.texts.size / total_size), 1),
+            threads=_threads(first.file.texts, total_size, runner),
         )
         steps.append((store.scans / first.key / digest(names), step))
     results = runner.fill("scan the crawl", steps)
@@ -199,6 +201,13 @@ def _scan(store: Store, visits: list[_Visit], joined: _Joined, runner: Runner) -
             if other != scan.folder and not Done.load(other, Scan, checked=True):
                 remove(other)
     return {visit: scan for served, scan in zip(by_file.values(), results, strict=True) for visit in served}
+
+
+def _threads(file: Source, total_size: int, runner: Runner) -> int:
+    """A file that is most of the work gets the cores that the others leave idle; on a cluster, only a huge one."""
+    if not runner.is_local and (file.size < HUGE_FILE or is_remote(file.location)):
+        return 1
+    return max(min(round(runner.budget.workers * file.size / total_size), runner.engine.cores), 1)
 
 
 def _match(store: Store, scans: Scans, joined: _Joined, method: str, runner: Runner) -> None:

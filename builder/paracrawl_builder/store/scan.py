@@ -2,8 +2,9 @@
 
 import codecs
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,10 @@ from paracrawl_builder.core.text.flatten import flatten
 from paracrawl_builder.core.text.urls import url_keys
 from paracrawl_builder.engine import KEPT, Done, Job, Runs, Step, Tally
 from paracrawl_builder.files.arrow import batch_writer, read_batches
-from paracrawl_builder.sources.crawl.format import CrawlFile, Page, UrlCount
+from paracrawl_builder.files.checksums import checksum_of
+from paracrawl_builder.files.lines import Bookmark
+from paracrawl_builder.sources.crawl.format import CrawlFile, Page, Scanning, UrlCount
+from paracrawl_builder.store.checkpoint import Checkpoint
 from paracrawl_builder.store.join import URLS_FILE, addresses
 from paracrawl_builder.store.pages import PAGE_SCHEMA, PagePart, Scan
 
@@ -42,23 +46,30 @@ class ScanFile(Step[Scan]):
     def weight(self) -> float:
         return self.file.texts.size
 
+    @property
+    def cores(self) -> int:
+        return self.threads
+
     def run(self, job: Job) -> Scan:
-        count, taken = self.listed.value, 0
-        parts: list[PagePart] = []
-        pages = self.file.pages(self._wanted_records(job.limit // 4), count, self.threads, job.progress)
+        count, before = self.listed.value, Checkpoint.restore(job.folder, job.saved)
+        parts, checksums, taken = (before.parts, before.checksums, before.pages) if before else ([], [], 0)
+        start = before.bookmark if before else None
+        if before:
+            job.tally.add(Tally.from_json(before.tally))
+        wanted = self._wanted_records(start.line if start else 0, job.limit // 4)
+        pages = self.file.pages(wanted, count, Scanning(self.threads, job.progress, start))
         urls = _Urls(read_batches(self.listed.folder / URLS_FILE))
-        with ExitStack() as open_part:
+        with closing(_PartWriter(job.folder, parts)) as writer:
             for some in _in_batches(pages):
+                if isinstance(some, Bookmark):
+                    writer.close()
+                    checksums += [checksum_of(job.folder / part.name) for part in parts[len(checksums) :]]
+                    Checkpoint(some, parts, checksums, taken, job.tally.to_json()).save(job.folder, job.saved)
+                    continue
                 records, texts = np.array([page.number for page in some]), self._texts(some, job.tally)
                 some.clear()  # a huge page is not held twice
-                if not parts or parts[-1].size >= part_size(len(parts)):
-                    open_part.close()
-                    parts.append(PagePart(f"{len(parts):05}.arrow", int(records[0]), 0, 0))
-                    writer = open_part.enter_context(batch_writer(job.folder / parts[-1].name, PAGE_SCHEMA))
-                own_urls = urls.of(records)
-                writer.write_batch(pa.record_batch([records, url_keys(own_urls), own_urls, texts], schema=PAGE_SCHEMA))
-                size = parts[-1].size + int(lengths_of(texts).sum())
-                parts[-1], taken = parts[-1]._replace(end=int(records[-1]) + 1, size=size), taken + len(records)
+                writer.write(records, urls.of(records), texts)
+                taken += len(records)
                 del texts
         ledger = (CRAWL_LINES, self.file.collection, self.language)
         job.tally.count(ledger, KEPT, taken)
@@ -66,9 +77,9 @@ class ScanFile(Step[Scan]):
         job.tally.count(ledger, NOT_WANTED, count.filled - taken - count.unreadable)
         return Scan(parts, self.serves, self.file.texts.label)
 
-    def _wanted_records(self, limit: int) -> Iterator[int]:
+    def _wanted_records(self, first: int, limit: int) -> Iterator[int]:
         own = addresses(self.number)
-        for batch in self.wanted.read(own, limit, ["key"], ordered=False):
+        for batch in self.wanted.read(addresses(self.number, first), limit, ["key"], ordered=False):
             ascending = np.sort(batch["key"].to_numpy())
             yield from map(int, ascending[run_bounds(ascending)[:-1]] - own.start)
 
@@ -96,10 +107,38 @@ def check_scan(scan: Done[Scan], file: CrawlFile, max_damaged: float) -> None:
         scan.tally.check_damage(ledger, faults, max_damaged, file.texts.location)
 
 
-def _in_batches(pages: Iterator[Page]) -> Iterator[list[Page]]:
+class _PartWriter:
+    """Adds to the list of parts. After `close`, the next pages begin a new one."""
+
+    def __init__(self, folder: Path, parts: list[PagePart]) -> None:
+        self._folder, self._parts = folder, parts
+        self._writer: pa.ipc.RecordBatchFileWriter | None = None
+
+    def write(self, records: np.ndarray, urls: pa.Array, texts: pa.Array) -> None:
+        parts = self._parts
+        if self._writer is None or parts[-1].size >= part_size(len(parts)):
+            self.close()
+            parts.append(PagePart(f"{len(parts):05}.arrow", int(records[0]), 0, 0))
+            self._writer = batch_writer(self._folder / parts[-1].name, PAGE_SCHEMA)
+        self._writer.write_batch(pa.record_batch([records, url_keys(urls), urls, texts], schema=PAGE_SCHEMA))
+        parts[-1] = parts[-1]._replace(end=int(records[-1]) + 1, size=parts[-1].size + int(lengths_of(texts).sum()))
+
+    def close(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer is not None:
+            writer.close()
+
+
+def _in_batches(pages: Iterator[Page | Bookmark]) -> Iterator[list[Page] | Bookmark]:
     held: list[Page] = []
     total = 0
     for page in pages:
+        if isinstance(page, Bookmark):
+            if held:
+                yield held
+            yield page
+            held, total = [], 0
+            continue
         size = len(page.text or b"") + _PAGE_OVERHEAD
         if held and total + size > _BATCH:
             yield held

@@ -55,7 +55,7 @@ def _folders_of(store: Store, catalogue: Catalogue, side: int, file: HeldFile) -
 def unused_folders(store: Store) -> list[Path]:
     """What earlier versions of the inputs have left. The few bytes that settle doubts are not counted."""
     used = set(chain.from_iterable(folders_by_use(store).values()))
-    folders = [*store.units.glob("*"), *store.scans.glob("*/*"), *store.matches.glob("*")]
+    folders = [*store.units.glob("*"), *store.scans.glob("*/[!.]*"), *store.matches.glob("*")]
     return [folder for folder in folders if folder not in used and not (folder / SETTLED).exists()]
 
 

@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple
 import pyarrow as pa
 
 from paracrawl_builder.core.keys import digest
+from paracrawl_builder.files.lines import Bookmark
 from paracrawl_builder.files.source import Progress, Source
 
 
@@ -25,6 +26,12 @@ class UrlCount:
     records: int
     filled: int  # without the empty ones that editors leave at the end
     unreadable: int
+
+
+class Scanning(NamedTuple):
+    threads: int
+    progress: Progress
+    start: Bookmark | None  # one that the format has given before
 
 
 @dataclass(frozen=True)
@@ -55,5 +62,8 @@ class CrawlFile(ABC):
         """Some at a time, one for each record; null where there is none to be read."""
 
     @abstractmethod
-    def pages(self, wanted: Iterator[int], count: UrlCount, threads: int, progress: Progress) -> Iterator[Page]:
-        """The records with these ascending numbers. No other needs to be decoded."""
+    def pages(self, wanted: Iterator[int], count: UrlCount, scanning: Scanning) -> Iterator[Page | Bookmark]:
+        """The records with these ascending numbers. No other needs to be decoded.
+
+        A format that can go on in the middle of a file puts bookmarks between them, each after the records before it.
+        """

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from paracrawl_builder.errors import InputError
-from paracrawl_builder.files.lines import read_lines
+from paracrawl_builder.files.lines import Bookmark, read_lines, read_marked_lines
 from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Progress
-from paracrawl_builder.sources.crawl.format import CrawlFile, Page, UrlCount
+from paracrawl_builder.sources.crawl.format import CrawlFile, Page, Scanning, UrlCount
 from paracrawl_builder.sources.crawl.records import MAX_PAGE_LINE, page_in, urls_in
 
 
@@ -21,9 +21,11 @@ class JsonLines(CrawlFile):
     def urls(self, progress: Progress) -> Iterator[pa.Array]:
         return map(urls_in, read_lines(self.url_source or self.texts, MAX_PAGE_LINE, progress=progress))
 
-    def pages(self, wanted: Iterator[int], count: UrlCount, threads: int, progress: Progress) -> Iterator[Page]:
-        number, read, has_more_pages = next(wanted, None), 0, False
-        for lines in read_lines(self.texts, MAX_PAGE_LINE, threads, progress):
+    def pages(self, wanted: Iterator[int], count: UrlCount, scanning: Scanning) -> Iterator[Page | Bookmark]:
+        number, read, has_more_pages = next(wanted, None), scanning.start.line if scanning.start else 0, False
+        for lines in read_marked_lines(self.texts, MAX_PAGE_LINE, *scanning):
+            if lines.bookmark and lines.first <= count.records:
+                yield lines.bookmark
             read = lines.first + len(lines)
             if read > count.records:
                 has_more_pages |= lines.too_long or any(lines.split()[count.records - read :])
