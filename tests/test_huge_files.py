@@ -8,6 +8,7 @@ import random
 import signal
 
 import pytest
+from isal import isal_zlib
 
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.lines import read_marked_lines
@@ -129,3 +130,14 @@ def test_an_error_that_is_not_a_codecs_is_not_called_damage(tmp_path, monkeypatc
     monkeypatch.setattr("paracrawl_builder.files.source._StoredBytes.readinto", interrupted)
     with pytest.raises(TypeError, match="handler"):
         list(Source.at(tmp_path / "text.gz").blocks())
+
+
+def test_a_stretch_that_ends_within_a_long_block_gives_no_wrong_point(monkeypatch):
+    """ISA-L writes blocks of over 100 KB, and rapidgzip lists the part of one that it got through."""
+    text = base64.b64encode(random.Random(0).randbytes(3_000_000))
+    data = isal_zlib.compress(text, 1, 31)
+    for stretch in range(600_000, 700_000, 2_503):
+        monkeypatch.setattr("paracrawl_builder.files.seek_points.STRETCH", stretch)
+        items = list(inflated_from(io.BytesIO(data), len(data), SeekPoint(0), 1))
+        assert b"".join(each for each in items if isinstance(each, bytes)) == text
+        assert any(isinstance(each, SeekPoint) for each in items)

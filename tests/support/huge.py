@@ -8,6 +8,7 @@ from support.corpus import site
 
 SMALL = {
     "paracrawl_builder.files.source.MARKED_FROM": 0,
+    "paracrawl_builder.files.source.REMOTE_MARKED_FROM": 0,
     "paracrawl_builder.files.seek_points.STRETCH": 400_000,
     "paracrawl_builder.files.seek_points._STRETCH_PER_THREAD": 10_000,
     "paracrawl_builder.files.seek_points._CHUNK": 64 << 10,

@@ -134,8 +134,8 @@ def _within_member(stretch: _Stretch, point: SeekPoint, threads: int) -> Generat
     with rapidgzip.RapidgzipFile(io.BytesIO(stream), parallelization=threads, chunk_size=_CHUNK) as inflater:
         for block in _until_it_fails(inflater, unwanted):
             held += block
-            # The stretch ends in the middle of a block, so what comes from its last bytes may be wrong.
-            starts = inflater.available_block_offsets().items()
+            # The stretch ends in the middle of a block, which the last entry may count and its last bytes may garble.
+            starts = sorted(inflater.available_block_offsets().items())[:-1]
             sure = [
                 (bit, size) for bit, size in starts if bit < 8 * (len(stream) - _TRIED) and size <= given + len(held)
             ]

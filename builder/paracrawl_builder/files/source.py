@@ -24,7 +24,8 @@ from paracrawl_builder.files.seek_points import GZIP_MAGIC, SeekPoint, inflated_
 
 COMPRESSION_SUFFIX = r"(?:\.(?:gz|zst|zstd|xz|bz2))?"
 
-MARKED_FROM = 128 << 20  # bytes. A smaller file is read again sooner than it is worth marking.
+# Bytes. Seek points within a member slow one core down, which a smaller file does not repay.
+MARKED_FROM, REMOTE_MARKED_FROM = 1 << 30, 32 << 20
 
 Progress = Callable[[float], None]
 
@@ -131,7 +132,8 @@ class Source:
             self.leave_record(stored.checksum.hexdigest())
 
     def _content(self, stored: io.BufferedReader, threads: int, marks: Marks | None) -> Generator[bytes, None, None]:
-        if not marks or not (marks.start or (self.size >= MARKED_FROM and stored.peek(3).startswith(GZIP_MAGIC))):
+        is_huge = self.size >= (REMOTE_MARKED_FROM if is_remote(self.location) else MARKED_FROM)
+        if not marks or not (marks.start or (is_huge and stored.peek(3).startswith(GZIP_MAGIC))):
             yield from decompressed(stored, threads)
             return
         for each in inflated_from(stored, self.size, marks.start or SeekPoint(0), threads):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from paracrawl_builder.core.arrays import numbers_in, with_columns
-from paracrawl_builder.core.groups import Groups
+from paracrawl_builder.core.groups import Groups, is_among
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.engine import Done, Job, KeyRange, Runner, Runs, Step, key_ranges
 from paracrawl_builder.errors import DamagedFile
@@ -79,10 +79,10 @@ class SettleDoubts(Step[None]):
 
     def run(self, job: Job) -> None:
         for side in (0, 1):
-            lowest, highest, other_doubt = self._anchored(1 - side)
             with job.runs(f"moved{side}") as moved:
                 for batch in self.rivals[side].read(self.units, job.limit, ordered=False):
-                    unit = batch["key"].to_numpy() - self.units.start
+                    in_doubt, unit = np.unique(batch["key"].to_numpy(), return_inverse=True)
+                    lowest, highest, other_doubt = self._anchored(1 - side, in_doubt)
                     # The other side decides if it is in less doubt, and its pages agree.
                     agrees = (lowest[unit] <= highest[unit]) & (highest[unit] <= lowest[unit] + AGREEMENT)
                     decided = agrees & (other_doubt[unit] < batch["doubt"].to_numpy())
@@ -93,13 +93,17 @@ class SettleDoubts(Step[None]):
                     chosen = batch.take(best[rank[best] > 0]).select(["place", "unit", "start", "end", "found"])
                     moved.add(chosen.rename_columns({"place": "key"}))
 
-    def _anchored(self, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each unit: its lowest and its highest position on this side's pages, and its greatest doubt."""
-        count = self.units.end - self.units.start
-        lowest, highest, doubt = np.full(count, np.inf), np.full(count, -np.inf), np.zeros(count, np.int8)
-        for piece in self.anchors[side].pieces(self.units):
-            unit, position = piece["key"].to_numpy() - self.units.start, piece["position"].to_numpy().astype(float)
+    def _anchored(self, side: int, units: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For these ascending units: the lowest and highest position on this side's pages, and the greatest doubt."""
+        lowest, highest, doubt = (
+            np.full(len(units), np.inf),
+            np.full(len(units), -np.inf),
+            np.zeros(len(units), np.int8),
+        )
+        for piece in self.anchors[side].pieces(KeyRange.around(units)):
+            own = piece.filter(is_among(piece["key"].to_numpy(), units))
+            unit, position = np.searchsorted(units, own["key"].to_numpy()), own["position"].to_numpy().astype(float)
             np.minimum.at(lowest, unit, position)
             np.maximum.at(highest, unit, position)
-            np.maximum.at(doubt, unit, piece["doubt"].to_numpy())
+            np.maximum.at(doubt, unit, own["doubt"].to_numpy())
         return lowest, highest, doubt
