@@ -134,9 +134,13 @@ def test_an_error_that_is_not_a_codecs_is_not_called_damage(tmp_path, monkeypatc
 
 def test_a_stretch_that_ends_within_a_long_block_gives_no_wrong_point(monkeypatch):
     """ISA-L writes blocks of over 100 KB, and rapidgzip lists the part of one that it got through."""
-    text = base64.b64encode(random.Random(0).randbytes(3_000_000))
+    chance = random.Random(0)
+    text = b" ".join(
+        chance.choices([chance.randbytes(chance.randrange(1, 6)).hex().encode() for _ in range(2000)], k=10**6)
+    )
     data = isal_zlib.compress(text, 1, 31)
-    for stretch in range(600_000, 700_000, 2_503):
+    monkeypatch.setattr("paracrawl_builder.files.seek_points._CHUNK", 512 << 10)
+    for stretch in range(1_200_000, 1_500_000, 20_011):
         monkeypatch.setattr("paracrawl_builder.files.seek_points.STRETCH", stretch)
         items = list(inflated_from(io.BytesIO(data), len(data), SeekPoint(0), 1))
         assert b"".join(each for each in items if isinstance(each, bytes)) == text
