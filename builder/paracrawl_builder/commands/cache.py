@@ -12,7 +12,7 @@ from paracrawl_builder.dataset.entry import REPORT
 from paracrawl_builder.dataset.folder import OutFolder
 from paracrawl_builder.errors import InputError, printable
 from paracrawl_builder.files.commit import locked, remove
-from paracrawl_builder.files.sizes import shown_size
+from paracrawl_builder.files.disk import shown_size, size_below
 from paracrawl_builder.store.store import Store
 from paracrawl_builder.store.upkeep import folders_by_use, unused_folders
 
@@ -31,7 +31,7 @@ class Held:
 
     @property
     def size(self) -> int:
-        return sum(path.stat().st_size for folder in self.folders for path in folder.rglob("*") if path.is_file())
+        return sum(map(size_below, self.folders))
 
 
 def cache(folder: Path, free: Collection[str] = ()) -> list[Held]:

@@ -2,7 +2,7 @@ import argparse
 
 from paracrawl_builder.commands.terminal import local_path
 from paracrawl_builder.core.options import name_list
-from paracrawl_builder.files.sizes import shown_size
+from paracrawl_builder.files.disk import shown_size
 from paracrawl_builder.names import Pair
 from paracrawl_builder.sources.paracrawl import fetch_files, find_files, missing_bytes
 from paracrawl_builder.sources.raw import PARACRAWL

@@ -8,6 +8,7 @@ from pathlib import Path
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.dataset.describe import entry_of
 from paracrawl_builder.dataset.entry import Entry
+from paracrawl_builder.dataset.estimate import check_disk
 from paracrawl_builder.dataset.folder import OutFolder
 from paracrawl_builder.dataset.plan import Plan
 from paracrawl_builder.dataset.replacing import OVERWRITE, check_replacement, current_entry, described
@@ -46,6 +47,8 @@ def write_dataset(plans: Sequence[Plan], out: Path, shows_progress: bool = False
         for plan in (plan for plan in plans if not results[plan.config]):
             check_replacement(session.out, plan)
             families[plan.config.pair, plan.view.family or plan.view.name].append(plan)
+        if unwritten := [plan for family in families.values() for plan in family]:
+            check_disk(unwritten, out)
         corpora, filling = _fill(plans, {pair for pair, _ in families}, session)
         for (pair, _), family in families.items():
             same_pair = [

@@ -17,8 +17,8 @@ from paracrawl_builder.dataset.replacing import described
 from paracrawl_builder.dataset.report import report_page
 from paracrawl_builder.errors import InputError, OptionError, Unreachable
 from paracrawl_builder.files.commit import locked
+from paracrawl_builder.files.disk import shown_size
 from paracrawl_builder.files.records import record_text
-from paracrawl_builder.files.sizes import shown_size
 from paracrawl_builder.names import Config
 
 _DATA_SUFFIXES = (".parquet", ".arrow", ".csv", ".tsv", ".jsonl", ".gz")

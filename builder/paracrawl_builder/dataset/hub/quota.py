@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from paracrawl_builder.dataset.hub.repository import Repository, State
-from paracrawl_builder.files.sizes import shown_size
+from paracrawl_builder.files.disk import shown_size
 
 FREE_QUOTA, PAID_QUOTA = 100 * 10**9, 10**12
 

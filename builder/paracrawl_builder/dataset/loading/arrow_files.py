@@ -19,7 +19,7 @@ from paracrawl_builder.engine import Job, Runner, Step
 from paracrawl_builder.engine.budget import WORKERS
 from paracrawl_builder.errors import logger
 from paracrawl_builder.files.ahead import mapped_ahead
-from paracrawl_builder.files.sizes import shown_size
+from paracrawl_builder.files.disk import shown_size
 
 _FILE = "rows.arrow"
 _SMALL_TASK, _LARGE_TASK, _ENOUGH_TASKS = 16 << 20, 256 << 20, 16  # stored bytes

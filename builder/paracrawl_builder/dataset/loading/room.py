@@ -1,8 +1,6 @@
 """Before much is fetched or written: saying how much, and seeing that it fits."""
 
 import os
-import shutil
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,7 +8,7 @@ from paracrawl_builder.dataset.loading.fetching import stored_batches
 from paracrawl_builder.dataset.loading.reading import Piece
 from paracrawl_builder.engine import Tally
 from paracrawl_builder.errors import RunError, logger
-from paracrawl_builder.files.sizes import shown_size
+from paracrawl_builder.files.disk import shortage, shown_size
 from paracrawl_builder.rows.pipeline import Pipeline
 from paracrawl_builder.rows.stage import Surveying
 
@@ -48,13 +46,5 @@ def finished_bytes(pieces: Sequence[Piece], pipeline: Pipeline) -> int:
 
 
 def require_room(what: object, needs: Mapping[Path, int]) -> None:
-    """`needs` has bytes by folder. Those on one file system add up."""
-    by_device: Counter[int] = Counter()
-    for folder, size in needs.items():
-        existing = next(each for each in (folder, *folder.parents) if each.exists())
-        by_device[device := existing.stat().st_dev] += size
-        if by_device[device] > (free := shutil.disk_usage(existing).free):
-            raise RunError(
-                f"{what} needs about {shown_size(by_device[device])} on the disk of {folder}, which has "
-                f"{shown_size(free)} free. Nothing has been written. Choose another cache_dir, or make room. {LESS}"
-            )
+    if short := shortage(needs.items()):
+        raise RunError(f"{what} needs about {short}. Nothing has been written. Choose another cache_dir. {LESS}")
