@@ -47,6 +47,19 @@ def huge_page(out: Path) -> None:
     many_units(out, 620_000)
 
 
+def common_sentences(out: Path, count: int = 300_000) -> None:
+    """Ten sentences on all of many pages, each of which also has one of its own."""
+    urls = [f"https://shop.example/product/{n}" for n in range(count)]
+    common = list(zip(_sentences(10, "eng"), _sentences(10, "deu"), strict=True))
+    own = [(f"This is product {n}.", f"Dies ist Produkt {n}.") for n in range(count)]
+    pages = {
+        code: {each: "\n".join(pair[side] for pair in [own[n], *common]).encode() for n, each in enumerate(urls)}
+        for side, code in enumerate(("eng", "deu"))
+    }
+    units = [(*pair, urls) for pair in common] + [(*pair, [each]) for pair, each in zip(own, urls, strict=True)]
+    _write_raw(out, units, pages)
+
+
 def bitext(out: Path) -> None:
     """Real words in no order, so that the language check passes them as it does real text."""
     out.mkdir()

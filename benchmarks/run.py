@@ -35,6 +35,7 @@ SKEWED = {
     "50 MB pages": inputs.huge_page,
 }
 MAKERS = {name: partial(write_workload, shape=shape) for name, shape in SHAPES.items()} | SKEWED
+MAKERS |= {"ten sentences on 300,000 pages": inputs.common_sentences}
 MAKERS |= {"bitext": inputs.bitext, "paragraph files": inputs.paragraph_files, "titles": inputs.titles}
 SHAPINGS = ({"window": 128}, {"draw": True}, {"drop_boilerplate": True}, {"mask_contacts": True})
 OURS, LOAD = [sys.executable, "-m", "paracrawl_builder"], [sys.executable, str(Path(__file__).with_name("load.py"))]
@@ -59,6 +60,8 @@ def cases(peer: str | None) -> Iterator[tuple[str, str | None, list[str]]]:
             yield "the paper's pipeline", name, ["sh", "-c", " && ".join(["mkdir {work}", *each])]
     for name in ("dense", *SKEWED):
         yield "`build` with `--memory 1GB`", name, [*OURS, "build", BOTH, "--raw", "{raw}", "--memory", "1GB", *to]
+    documents = ["build", "eng-deu.documents", "--raw", "{raw}", "--memory", "1GB"]
+    yield "`build` documents with `--memory 1GB`", "ten sentences on 300,000 pages", [*OURS, *documents, *to]
     for name in ("small", "dense"):
         for view in ("both_contexts --window 128", "aligned_contexts", "documents", "paragraphs --keep-wrong-language"):
             yield (

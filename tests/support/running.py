@@ -46,8 +46,13 @@ def python(code, env=None, **values):
     """Runs `code` with `values` as variables, and returns its variable `result` through JSON."""
     values = "".join(f"{name} = {str(v) if isinstance(v, Path) else v!r}\n" for name, v in values.items())
     script = f"{values}{textwrap.dedent(code)}\nimport json; print(json.dumps(result))"
+    unless_needed = {} if "torch" in code else {"USE_TORCH": "0"}  # `datasets` would spend two seconds importing it
     done = subprocess.run(
-        [sys.executable, "-c", script], env=os.environ | (env or {}), capture_output=True, text=True, timeout=300
+        [sys.executable, "-c", script],
+        env=os.environ | unless_needed | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=300,
     )
     assert done.returncode == 0, done.stderr[-3000:]
     return json.loads(done.stdout.splitlines()[-1])

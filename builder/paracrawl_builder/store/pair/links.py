@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from paracrawl_builder.core.arrays import bytes_of, columns_of, numbers_in, regrouped
+from paracrawl_builder.core.arrays import bytes_of, columns_of, numbers_in
 from paracrawl_builder.core.groups import equal_range, is_among, mixed, owners_of, ranks_in, stretches
 from paracrawl_builder.core.text.characters import is_continuation
 from paracrawl_builder.engine import Job, KeyRange, Runner, Runs
@@ -19,7 +19,8 @@ from paracrawl_builder.store.store import Corpus
 
 MOST_VERSIONS = 3  # of one URL in the crawl
 UNPAIRED = "no two pages that translate each other"
-_AT_ONCE, _CANDIDATE_SIZE = 50_000, 40  # rows, and the bytes of one
+_AT_ONCE = 50_000  # links
+_CANDIDATE_SIZE, _LINK_SIZE = 40, 300  # bytes; the latter with both placements
 _COUNTED_AT_ONCE = 4 << 20  # bytes of text
 
 
@@ -39,12 +40,14 @@ class Links:
     def size(self) -> int:
         return self.candidates.size + sum(each.size for each in self.placements)
 
-    def read(self, units: KeyRange) -> Iterator[pa.RecordBatch]:
+    def read(self, units: KeyRange, limit: int) -> Iterator[pa.RecordBatch]:
         """The links of these units, in no order: the candidates' columns, and the placements' with a side's name."""
-        pieces = self.candidates.pieces(units)
-        slices = (piece.slice(first, _AT_ONCE) for piece in pieces for first in range(0, len(piece), _AT_ONCE))
-        for candidates in regrouped(slices, _CANDIDATE_SIZE * _AT_ONCE):
-            source, target = (self._placed(candidates, side, units) for side in (0, 1))
+        at_once = max(limit // _LINK_SIZE, 1)
+        # In the order of the units, so that each batch goes through the placements of its own units alone.
+        batches = self.candidates.read(units, at_once * _CANDIDATE_SIZE)
+        for candidates in (batch.slice(first, at_once) for batch in batches for first in range(0, len(batch), at_once)):
+            own_units = KeyRange.around(candidates["key"].to_numpy())
+            source, target = (self._placed(candidates, side, own_units) for side in (0, 1))
             if source is None or target is None:
                 continue
             counts = source.counts * target.counts  # every version of one page, with every version of the other

@@ -67,7 +67,7 @@ class LinkSentences(Step[None]):
         is_linked = np.zeros(len(units), bool)
         places = [f"{side}_{name}" for side in SIDES for name in PLACE_COLUMNS]
         with job.runs() as runs:
-            for links in self.links.read(self.units.keys):
+            for links in self.links.read(self.units.keys, job.limit):
                 rows = links["key"].to_numpy() - self.units.keys.start
                 is_linked[rows] = True
                 columns = columns_of(units.select(["id", "score", *SIDES]).take(rows))

@@ -63,7 +63,7 @@ class ChooseLinks(Step[None]):
 
     def run(self, job: Job) -> None:
         best = None
-        for links in self.links.read(self.units):
+        for links in self.links.read(self.units, job.limit):
             with_contexts = links.filter((both_sides(links, "start") > 0).all(axis=0))
             best = self._best(pa.concat_batches([best, with_contexts]) if best else with_contexts)
         rows = np.full(self.units.end - self.units.start, -1)
