@@ -18,7 +18,7 @@ from paracrawl_builder.dataset.loading.split_rows import SplitRows
 from paracrawl_builder.engine import Job, Runner, Step
 from paracrawl_builder.engine.budget import WORKERS
 from paracrawl_builder.errors import logger
-from paracrawl_builder.files.ahead import mapped_ahead
+from paracrawl_builder.files.ahead import mapped_ahead, read_ahead
 from paracrawl_builder.files.disk import shown_size
 
 _FILE = "rows.arrow"
@@ -46,7 +46,7 @@ class WriteArrow(Step[int]):
     def run(self, job: Job) -> int:
         rows = 0
         with pa.ipc.new_stream(str(job.folder / _FILE), self.schema) as file:
-            for place, batch in self.reading.batches():
+            for place, batch in read_ahead(self.reading.batches()):
                 file.write_table(self.cast(batch))
                 rows += len(batch)
                 job.progress(place / len(self.reading.pieces))
