@@ -58,9 +58,12 @@ def test_an_interrupted_download_goes_on_unless_the_file_changed(cli, server, ra
         if first_range == "bytes=0-999":
             served.write_bytes(served.read_bytes()[::-1])
         asked = []
-        server.fault = lambda request, asked=asked: asked.append(request.headers.get("Range"))
+        server.fault = lambda request, asked=asked: asked.append(
+            ".tmx" in request.route and request.headers.get("Range")
+        )
         cli(*words)
-        assert next(filter(None, asked)) == first_range
+        # Later ranges come side by side, and in any order.
+        assert min(filter(None, asked), key=lambda each: int(each[6:].partition("-")[0])) == first_range
         assert (raw / "eng-deu.tmx.gz").read_bytes() == served.read_bytes()
 
 

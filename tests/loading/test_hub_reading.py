@@ -221,3 +221,13 @@ def test_a_card_that_is_out_of_date_is_not_believed(hub, size, english):
     hub.repos[REPO].history.append(files | {"README.md": card})
     code = "        result = load(streaming=True).info.splits['train'].num_examples"
     assert python(LOAD + code, hub.env) == len(english)
+
+
+def test_a_program_ends_at_once_and_cleanly_with_streams_that_are_reading_ahead(hub, size, published):
+    """Even while the Hub is down, for which they would wait 40 minutes."""
+    hub.storage.fault = lambda request: 503 if hub.storage.sent > size / 3 else None
+    code = """
+        streams = [iter(load(streaming=True, window=3, prebuilt=where)) for where in (None, folder)]
+        result = [len(list(zip(range(250), stream))) for stream in streams]
+    """
+    assert python(LOAD + code, hub.env, folder=published) == [250, 250]

@@ -9,19 +9,12 @@ import pyarrow.parquet as pq
 import pytest
 from datasets.distributed import split_dataset_by_node
 
-from paracrawl_context import ParaCrawlContext, ParaCrawlError, load_dataset
+from paracrawl_context import ParaCrawlContext, ParaCrawlError
 from support.corpus import rows, site, snapshot
 from support.running import ROOT, needs, python
 
 CONFIG = "eng-deu.both_contexts"
 VIEWS = ["src_contexts", "trg_contexts", "both_contexts", "aligned_contexts", "paragraphs", "documents"]
-
-
-@pytest.fixture
-def load(tmp_path):
-    return lambda name=CONFIG, **options: load_dataset(
-        name, **{"cache_dir": tmp_path / "cache", "split": "train"} | options
-    )
 
 
 @pytest.mark.parametrize("view", VIEWS)

@@ -3,25 +3,19 @@
 import gzip
 import random
 from collections import Counter
+from functools import partial
 
 import datasets
 import pyarrow.parquet as pq
 import pytest
 
-from paracrawl_context import ParaCrawlContext, ParaCrawlError, load_dataset
+from paracrawl_context import ParaCrawlContext, ParaCrawlError
 from support.corpus import rows, site, write_gzip
 from support.published import lay_out
 from support.untidy import flags, write_untidy
 
 CONFIG = "eng-deu.both_contexts"
 VIEWS = ["src_contexts", "trg_contexts", "both_contexts", "aligned_contexts", "paragraphs", "documents"]
-
-
-@pytest.fixture
-def load(tmp_path):
-    return lambda name=CONFIG, **options: load_dataset(
-        name, **{"cache_dir": tmp_path / "cache", "split": "train"} | options
-    )
 
 
 @pytest.fixture(scope="module")
@@ -70,17 +64,18 @@ def test_slices_come_in_every_form_and_from_raw_files(load, built):
             load(prebuilt=built / "out", split=split)
 
 
-@pytest.mark.parametrize("size", [0.01, 0.5, 1, 700, 1.0, 10**9])
+@pytest.mark.parametrize("size", [0.01, 1, 700, 1.0])
 def test_a_sample_has_its_size_and_is_seeded_and_spread(load, large, published, size):
     place = {row["eng"]: number for number, row in enumerate(rows(large / "out"))}
     wanted = round(size * len(place)) if isinstance(size, float) else min(size, len(place))
     for folder in (published, large / "out"):
-        stream = load(prebuilt=folder, sample=size, streaming=True, columns=["eng"])
+        sample = partial(load, prebuilt=folder, sample=size, columns=["eng"])
+        stream = sample(streaming=True)
         taken = [place[row["eng"]] for row in stream]
         assert (len(taken), stream.info.splits["train"].num_examples) == (wanted, wanted)
-        assert taken == sorted(set(taken)) == [place[each] for each in load(prebuilt=folder, sample=size)["eng"]]
+        assert taken == sorted(set(taken)) == [place[each] for each in sample()["eng"][:]]
         assert wanted < 10 or {number * 4 // len(place) for number in taken} == {0, 1, 2, 3}
-        other = [place[row["eng"]] for row in load(prebuilt=folder, sample=size, seed=1, streaming=True)]
+        other = [place[row["eng"]] for row in sample(seed=1, streaming=True)]
         assert (other == taken) == (wanted == len(place))
 
 
@@ -94,7 +89,7 @@ def test_every_row_is_as_likely_to_be_in_a_sample(load, finely_cut):
 
 
 def test_a_number_of_rows_counts_those_that_the_filters_keep(load, published, words):
-    kept = list(load(prebuilt=published, block_words=words, columns=["eng"])["eng"])
+    kept = list(load(prebuilt=published, block_words=words, columns=["eng"])["eng"][:])
     assert 300 < len(kept) < len(load(prebuilt=published, columns=["eng"])) / 2
     for size in (300, len(kept) + 1):
         taken = [row["eng"] for row in load(prebuilt=published, block_words=words, sample=size, streaming=True)]

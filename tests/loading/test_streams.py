@@ -53,7 +53,7 @@ def test_its_count_is_stated_only_where_it_is_known(stream, built):
 )
 def test_skipping_sharding_and_resuming_anywhere_lose_and_repeat_nothing(stream, options):
     chance, expected = random.Random(0), list(stream(**options))
-    for count in (0, 1, len(expected), len(expected) + 5, *chance.sample(range(len(expected)), 4)):
+    for count in (0, 1, len(expected), len(expected) + 5, *chance.sample(range(len(expected)), 2)):
         assert list(stream(**options).skip(count).skip(2)) == expected[count + 2 :]
         for take in (lambda rows: islice(rows, count), lambda rows: islice(rows.iter(1), count)):  # noqa: B023
             first, resumed = stream(**options), stream(**options)

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from queue import SimpleQueue
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakSet, WeakValueDictionary
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -52,20 +52,21 @@ class _Helpers:
 
     def __init__(self) -> None:
         self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
-        self._threads = 0
+        self.threads: list[threading.Thread] = []
+        self.unfinished: set[Future[Any]] = set()
+        _all_helpers[id(self)] = self
 
     def submit(self, call: Callable[[], Result], threads: int = 1) -> Future[Result]:
         future: Future[Result] = Future()
+        self.unfinished.add(future)
         self._calls.put((call, future))
-        if self._threads < threads:
-            self._threads += 1
-            thread = threading.Thread(target=self._serve, daemon=True)
-            thread.start()
-            _started[thread] = self
+        if len(self.threads) < threads:
+            self.threads.append(threading.Thread(target=self._serve, daemon=True))
+            self.threads[-1].start()
         return future
 
     def close(self) -> None:
-        for _ in range(self._threads):
+        for _ in self.threads:
             self._calls.put(None)
 
     def _serve(self) -> None:
@@ -74,20 +75,26 @@ class _Helpers:
                 future.set_result(call())
             except BaseException as error:
                 future.set_exception(error)
+            self.unfinished.discard(future)
             del call, future  # or an idle thread would keep their bytes
 
 
-_started: WeakKeyDictionary[threading.Thread, _Helpers] = WeakKeyDictionary()
+_all_helpers: WeakValueDictionary[int, _Helpers] = WeakValueDictionary()  # a running thread keeps its own among them
 _mapping: defaultdict[str, WeakSet[_Helpers]] = defaultdict(WeakSet)  # by the name of their function
 
 
 @atexit.register
 def _let_helpers_finish() -> None:
     """A thread that is stopped inside Arrow aborts the process. One that waits for the network may be left."""
-    deadline, ended = time.monotonic() + _GRACE_AT_EXIT, set()
-    # A helper may start and wait for helpers of its own, so the oldest end first.
-    while threads := [thread for reference in _started.keyrefs() if (thread := reference()) and thread not in ended]:
-        for thread in threads:
-            _started[thread].close()
-            thread.join(max(deadline - time.monotonic(), 0))
-            ended.add(thread)
+    deadline = time.monotonic() + _GRACE_AT_EXIT
+    while any(helpers.unfinished for helpers in _existing_helpers()) and time.monotonic() < deadline:
+        time.sleep(0.005)  # none is closed yet, since one may be about to give work to another
+    for helpers in _existing_helpers():
+        helpers.close()
+        for thread in () if helpers.unfinished else helpers.threads:
+            thread.join(_GRACE_AT_EXIT)
+
+
+def _existing_helpers() -> list[_Helpers]:
+    """As a copy, since other threads may add to them."""
+    return [helpers for reference in _all_helpers.valuerefs() if (helpers := reference())]
