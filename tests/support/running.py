@@ -4,6 +4,7 @@ import ctypes
 import importlib.util
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -55,6 +56,7 @@ def python(code, env=None, **values):
         timeout=300,
     )
     assert done.returncode == 0, done.stderr[-3000:]
+    assert not re.search(r"Exception ignored.*\n.*\n.*paracrawl_builder", done.stderr), done.stderr[-3000:]
     return json.loads(done.stdout.splitlines()[-1])
 
 

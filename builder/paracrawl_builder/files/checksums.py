@@ -43,6 +43,8 @@ def as_damage(path: object) -> Iterator[None]:
     """Arrow reports content that it cannot make sense of as an OSError too, but without a number."""
     try:
         yield
+    except GeneratorExit:  # a reader may be closed at the very end of a program, when the names below are gone
+        raise
     except FileNotFoundError:
         raise DamagedFile(path, "it is missing") from None
     except (pa.ArrowException, OSError) as error:
