@@ -2,6 +2,7 @@
 
 import base64
 import random
+from itertools import cycle, islice
 from pathlib import Path
 
 from xopen import xopen
@@ -24,9 +25,9 @@ def _write_raw(out: Path, units: list[tuple], pages: dict[str, dict[str, bytes]]
         tmx.write(TAIL)
 
 
-def many_urls(out: Path) -> None:
+def many_urls(out: Path, count: int = 2_000_000) -> None:
     """One unit with 2 million URLs a side, every one of them in the crawl."""
-    urls = [f"https://shop.example/product/{n}" for n in range(2_000_000)]
+    urls = [f"https://shop.example/product/{n}" for n in range(count)]
     pages = {each: f"Product {n}\nAdd to basket.".encode() for n, each in enumerate(urls)}
     _write_raw(out, [("Add to basket.", "Add to basket.", urls)], {"eng": pages, "deu": pages})
 
@@ -60,7 +61,7 @@ def common_sentences(out: Path, count: int = 300_000) -> None:
     _write_raw(out, units, pages)
 
 
-def bitext(out: Path) -> None:
+def bitext(out: Path, count: int = 200_000, distinct: int | None = None) -> None:
     """Real words in no order, so that the language check passes them as it does real text."""
     out.mkdir()
     chance = random.Random(0)
@@ -68,15 +69,18 @@ def bitext(out: Path) -> None:
         "the old house with their garden was never sold because everyone would rather live near this river",
         "das alte Haus mit ihrem Garten wurde niemals verkauft weil jeder lieber nahe diesem Fluss wohnen möchte",
     )
-    lines = ("\t".join(" ".join(chance.choices(each.split(), k=16)) for each in vocabularies) for _ in range(200_000))
-    (out / "pairs.tsv").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    lines = (
+        "\t".join(" ".join(chance.choices(each.split(), k=16)) for each in vocabularies)
+        for _ in range(distinct or count)
+    )
+    (out / "pairs.tsv").write_text("\n".join(islice(cycle(lines), count)) + "\n", encoding="utf-8")
 
 
-def paragraph_files(out: Path) -> None:
+def paragraph_files(out: Path, count: int = 60_000) -> None:
     out.mkdir()
     languages = [Language("eng"), Language("deu")]
     with (out / "en-de.aligned-docs").open("wb") as documents, (out / "en-de.vecalign").open("wb") as sentences:
-        for number, page in enumerate(make_pages(Shape(pages=60_000))):
+        for number, page in enumerate(make_pages(Shape(pages=count))):
             urls = "\t".join(url(number, each.code) for each in languages).encode()
             documents.write(
                 b"\t".join([b"1", urls, *(base64.b64encode(page_text(number, page, each)) for each in languages)])
@@ -86,8 +90,8 @@ def paragraph_files(out: Path) -> None:
                 sentences.write(b"\t".join([urls, *(each.on_page(sentence).encode() for each in languages)]) + b"\n")
 
 
-def titles(out: Path) -> None:
-    """A gigabyte."""
+def titles(out: Path, most: int = 10**9) -> None:
+    """So many bytes."""
     out.mkdir()
     words, chance = Language("ces").words, random.Random(0)
 
@@ -101,7 +105,7 @@ def titles(out: Path) -> None:
     rests = ["".join(names(*kind, tag) for kind in kinds for tag in ("cs", "tr")) for _ in range(1000)]
     with (out / "titles.xml").open("wb") as file:
         file.write(b"<translations>\n")
-        while (size := file.tell()) < 10**9:
+        while (size := file.tell()) < most:
             entries = "".join(f'  <entry lang="{tag}">{chance.choice(words)} {size}</entry>\n' for tag in ("cs", "tr"))
             file.write(f"<translation>\n{entries}{chance.choice(rests)}</translation>\n".encode())
         file.write(b"</translations>\n")

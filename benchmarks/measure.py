@@ -17,7 +17,7 @@ class Measured:
     output: str
 
 
-def measure(command: list[str]) -> Measured:
+def measure(command: list[str], statuses: tuple[int, ...] = (0,)) -> Measured:
     with tempfile.TemporaryFile("w+") as log:
         began, peak, family, rounds = time.monotonic(), 0, [], 0
         process = psutil.Popen(command, stdout=log, stderr=subprocess.STDOUT)
@@ -30,7 +30,7 @@ def measure(command: list[str]) -> Measured:
             rounds += 1
         seconds = time.monotonic() - began
         log.seek(0)
-        if process.returncode:
+        if process.returncode not in statuses:
             sys.exit(f"{' '.join(command)} failed:\n{log.read()[-2000:]}")
         return Measured(seconds, peak / 1e6, log.read())
 

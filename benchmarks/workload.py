@@ -27,6 +27,8 @@ class Shape:
     paragraphs: int = 6  # the median; lengths are log-normal
     common: float = 0.12  # share of sentences that a site repeats, which gives units several URLs
     files: int = 2  # for each language
+    copies: int = 1  # of all that, each with sentences and sites of its own
+    host: str = ""  # if all pages are of one site
     targets: tuple[str, ...] = ("deu",)
     seed: int = 0
 
@@ -101,6 +103,21 @@ def write_crawl(folder: Path, urls: list[str], pages: list[bytes]) -> None:
         file.writelines(base64.b64encode(page) + b"\n" for page in pages)
 
 
+def in_chunks(items: list, shape: Shape) -> list[list]:
+    """Copies take turns, so that none lies in one place."""
+    size = max(len(items), 1) if shape.copies == 1 else 100
+    return [items[first : first + size] for first in range(0, len(items), size)]
+
+
+def marked(text: bytes, ending: bytes, copy: int) -> bytes:
+    return text.replace(ending, b" c%d%b" % (copy, ending)) if copy else text
+
+
+def rehosted(text: bytes, copy: int, shape: Shape) -> bytes:
+    text = text.replace(b"://www.", b"://www.c%d" % copy) if copy else text
+    return text.replace(b".example/", f".{shape.host}/".encode()) if shape.host else text
+
+
 def write_workload(out: Path, shape: Shape) -> None:
     out.mkdir(parents=True)
     pages, chance = make_pages(shape), random.Random(shape.seed)
@@ -109,8 +126,14 @@ def write_workload(out: Path, shape: Shape) -> None:
     for code, language in languages.items():
         for file in range(shape.files):
             folder, own = out / f"crawl/part{file}/{code}", order[file :: shape.files]
-            write_crawl(folder, [url(n, code) for n in own], [page_text(n, pages[n], language) for n in own])
-            member = (folder / "text.gz").read_bytes()
+            for some in in_chunks(own, shape):
+                urls, texts = [url(n, code) for n in some], [page_text(n, pages[n], language) for n in some]
+                write_crawl(
+                    folder,
+                    [rehosted(each.encode(), copy, shape).decode() for copy in range(shape.copies) for each in urls],
+                    [marked(each, b".", copy) for copy in range(shape.copies) for each in texts],
+                )
+            member = (folder / "text.gz").read_bytes() if shape.unrelated else b""
             with (folder / "text.gz").open("ab") as texts, xopen(folder / "url.gz", "ab", 6, threads=0) as urls:
                 for copy in range(1, shape.unrelated + 1):
                     texts.write(member)
@@ -123,11 +146,18 @@ def write_workload(out: Path, shape: Shape) -> None:
     for target in shape.targets:
         with xopen(out / f"eng-{target}.tmx.gz", "wb", 6, threads=0) as tmx:
             tmx.write(HEAD)
-            for number, (sentence, where) in enumerate(units, 1):
-                sides = (
-                    variant(c, languages[c].sentence(sentence), [url(n, c) for n in where]) for c in ("eng", target)
+            for some in in_chunks(list(enumerate(units, 1)), shape):
+                text = b"".join(
+                    unit(
+                        number,
+                        *(
+                            variant(c, languages[c].sentence(words), [url(n, c) for n in where])
+                            for c in ("eng", target)
+                        ),
+                    )
+                    for number, (words, where) in some
                 )
-                tmx.write(unit(number, *sides))
+                tmx.writelines(rehosted(marked(text, b".</seg>", copy), copy, shape) for copy in range(shape.copies))
             tmx.write(TAIL)
 
 

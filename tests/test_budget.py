@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paracrawl_builder.core.options import Options
-from paracrawl_builder.engine.budget import LEAST_WORKER, MB, MOST_TASKS, PROCESS, Budget
+from paracrawl_builder.engine.budget import LEAST_WORKER, MB, PROCESS, TASKS_PER_WORKER, Budget
 from paracrawl_builder.engine.runner import RUNNING
 from paracrawl_builder.errors import OptionError
 
@@ -32,9 +32,11 @@ def test_the_defaults_follow_the_machine_or_the_cluster(monkeypatch):
 
 
 @given(st.integers(0, 10**13), st.integers(1, 64))
-def test_work_is_cut_to_fit_the_buffer_but_not_into_crumbs(size, workers):
+def test_pairs_of_tasks_grow_no_faster_than_the_work_and_turns_fit_the_buffer(size, workers):
     shared = budget(workers=workers)
     tasks = shared.tasks(size)
-    assert 1 <= tasks <= MOST_TASKS
-    assert size / tasks <= shared.buffer or tasks == MOST_TASKS
+    assert 1 <= tasks <= TASKS_PER_WORKER * workers
     assert size / tasks >= 4 * MB or tasks == 1
+    assert tasks >= min(workers, size / (8 * MB))
+    assert (tasks - workers) ** 2 <= size / (4 * MB) + 2 or tasks <= workers
+    assert size / shared.turns(size) <= shared.buffer

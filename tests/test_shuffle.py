@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from paracrawl_builder.core.groups import Groups, equal_pairs, stretches
 from paracrawl_builder.engine import ALL_KEYS, KeyRange, Runs, key_ranges
-from paracrawl_builder.engine.shuffle import KEY_SPACE, Cursor, RunWriter
+from paracrawl_builder.engine.run_writer import RunWriter
+from paracrawl_builder.engine.shuffle import KEY_SPACE, Cursor
 
 KEYS = {
     "even": lambda chance: chance.integers(0, KEY_SPACE, 3000),
@@ -22,10 +23,12 @@ KEYS = {
 ROW_SIZE = 16
 
 
-def written(folder, keys, limit):
-    with RunWriter(folder, limit) as writer:
-        for first in range(0, len(keys), 50):
-            writer.add({"key": keys[first : first + 50], "number": np.arange(len(keys))[first : first + 50]})
+def written(folder, keys, limit, writers=3):
+    for number in range(writers):
+        with RunWriter(folder, limit, f"of{number}") as writer:
+            for first in range(25 * number, len(keys), 25 * writers):
+                writer.add({"key": keys[first : first + 25], "number": np.arange(len(keys))[first : first + 25]})
+    assert len(list(folder.iterdir())) == writers  # however often each has spilled
     return Runs(tuple(map(str, folder.iterdir())))
 
 

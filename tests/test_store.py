@@ -125,8 +125,9 @@ def leftovers(out):
 
 MOMENTS = {
     "indexing": ".store/units/*/.*.partial",
-    "joining": ".store/scratch/**/join-URLs",
+    "routing": ".store/scratch/**/route-sentences",
     "scanning": ".store/pages/*/.*.partial",
+    "joining": ".store/scratch/**/join-URLs",
     "matching": ".store/matches/*/.*.partial",
     "cutting": ".store/scratch/**/cut-contexts",
     "writing": ".scratch/*/write-rows",

@@ -13,15 +13,10 @@ class OneObject(CrawlFile):
     name = "one object"
     pattern = re.compile(r".+\.pages")
 
-    def _pages(self):
-        return json.loads(b"".join(self.texts.blocks()))
-
-    def urls(self, progress):
-        yield pa.array(list(self._pages()))
-
-    def pages(self, wanted, count, scanning):
-        texts = list(self._pages().values())
-        return (Page(number, texts[number].encode()) for number in wanted)
+    def pages(self, wanted, scanning):
+        pages = list(json.loads(b"".join(self.texts.blocks())).items())
+        for number in wanted.among(0, pa.array([url for url, _ in pages])):
+            yield Page(number, pages[number][0], pages[number][1].encode())
 
 
 CRAWL_FORMATS.add(OneObject)

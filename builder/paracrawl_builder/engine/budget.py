@@ -14,7 +14,7 @@ DEFAULT_MEMORY, DEFAULT_WORKER = 4000 * MB, 500 * MB
 DEFAULT_CLUSTER_WORKERS, DEFAULT_CLUSTER_WORKER = 32, 2000 * MB
 FURTHER_CORE = 100 * MB  # of a task that inflates on several
 SMALLEST_TASK = 8 * MB
-MOST_TASKS = 4000  # past that, each task works through its share in turns
+
 TASKS_PER_WORKER = 8  # so that the last to finish does not keep the others waiting for long
 COPIES = 8  # sorting and joining a buffer of rows makes several
 LARGEST_BUFFER = 512 * MB
@@ -65,10 +65,19 @@ class Budget:
         return min(self.spare // COPIES, LARGEST_BUFFER)
 
     def tasks(self, size: float, share: int = 1) -> int:
-        """Into how many tasks to cut `size` bytes of work, if it is one of `share` such lists that run together."""
-        for_all_workers = min(math.ceil(TASKS_PER_WORKER * self.workers / share), math.ceil(size / SMALLEST_TASK))
-        for_the_buffer = min(math.ceil(size / self.buffer), MOST_TASKS)
-        return max(1, for_all_workers, for_the_buffer)
+        """Into how many tasks to cut `size` bytes of work, if it is one of `share` such lists that run together.
+
+        Each task reads from every task of the step before. So their number grows only as the root of the work, and
+        only up to a few for each worker. A task goes through its share in turns.
+        """
+        workers, worthwhile = math.ceil(self.workers / share), math.ceil(size / SMALLEST_TASK)
+        rounds = min(math.ceil(math.sqrt(2 * worthwhile) / workers), TASKS_PER_WORKER)
+        return max(min(rounds * workers, worthwhile), 1)
+
+    def turns(self, size: float) -> int:
+        """Into how many pieces to cut `size` bytes for each to fit the buffer: equally many for each task."""
+        tasks = self.tasks(size)
+        return tasks * max(math.ceil(size / self.buffer / tasks), 1)
 
 
 def _cores() -> int:

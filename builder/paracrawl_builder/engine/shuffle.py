@@ -1,28 +1,27 @@
-"""Regrouping rows out of core. Writers leave runs sorted by the column `key`; a reader takes one range from all.
+"""Regrouping rows out of core. Each task leaves one run, sorted by the column `key`; a reader takes a range from all.
 
 Keys are non-negative int64. No reader holds more than it asks for, however the keys are spread,
 except that the rows of one key always come together.
 """
 
 import math
+import mmap
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-
-from paracrawl_builder.files.arrow import batch_writer
 
 if TYPE_CHECKING:
     from paracrawl_builder.engine.step import Done
 
 KEY_SPACE = 2**63 - 1  # hashes lie below this
 SORTED_AT_ONCE = 32_000_000  # bytes; work that sorts its rows several times is quicker on no more
-_MAPPED_AT_ONCE = 16  # runs; mapped pages count as resident
-_BATCH_OVERHEAD = 1024  # bytes
+_MAPPED_AT_ONCE = 16  # pieces; mapped pages count as resident
 _UNEVENNESS = 1.25  # a range is cut a little finer than it must be, so that few parts are cut again
 
 
@@ -50,38 +49,6 @@ def sorted_by_key(rows: pa.RecordBatch) -> pa.RecordBatch:
     return rows.take(np.argsort(rows["key"].to_numpy()))
 
 
-class RunWriter:
-    """A context manager that writes the runs called `name` into a step's folder."""
-
-    def __init__(self, folder: Path, limit: int, name: str = "rows") -> None:
-        self._folder, self._limit, self._name = folder, limit, name
-        self._batches: list[pa.RecordBatch] = []
-        self._held = self._written = 0
-
-    def add(self, rows: pa.RecordBatch | dict[str, Any]) -> None:
-        batch = pa.record_batch(rows) if isinstance(rows, dict) else rows
-        if batch.num_rows:
-            self._batches.append(batch)
-            self._held += batch.nbytes + _BATCH_OVERHEAD
-            if self._held >= self._limit:
-                self.flush()
-
-    def flush(self) -> None:
-        if self._batches:
-            run = pa.concat_batches(self._batches)
-            self._batches, self._held = [], 0
-            with batch_writer(self._folder / f"{self._name}-{self._written}.run", run.schema, compressed=False) as file:
-                file.write_batch(sorted_by_key(run))
-            self._written += 1
-
-    def __enter__(self) -> "RunWriter":
-        return self
-
-    def __exit__(self, failure: object, *_: object) -> None:
-        if not failure:
-            self.flush()
-
-
 @dataclass(frozen=True)
 class Runs:
     paths: tuple[str, ...] = ()
@@ -102,7 +69,7 @@ class Runs:
 
     def pieces(self, keys: KeyRange, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
         """The rows run by run, for work that need not see a key's rows together, however many they are."""
-        return (piece for path in self.paths if (piece := _piece(path, keys, columns)))
+        return (piece for path in self.paths for piece in _pieces(path, keys, columns))
 
     def read(
         self, keys: KeyRange, limit: int, columns: list[str] | None = None, ordered: bool = True
@@ -122,13 +89,13 @@ class Runs:
 
     def _measure(self, keys: KeyRange, columns: list[str] | None) -> tuple["Runs", int, KeyRange]:
         """The runs that have rows in this range, the bytes of those rows, and the narrowest range around them."""
-        paths, size, lowest, highest = [], 0, keys.end, keys.start
+        sizes: Counter[str] = Counter()
+        lowest, highest = keys.end, keys.start
         for path in self.paths:
-            if piece := _piece(path, keys, columns):
-                paths.append(path)
-                size += piece.nbytes
-                lowest, highest = min(lowest, piece["key"][0].as_py()), max(highest, piece["key"][-1].as_py())
-        return Runs(tuple(paths)), size, KeyRange(lowest, highest + 1)
+            for piece in _pieces(path, keys, columns):
+                sizes[path] += piece.nbytes
+                lowest, highest = min(lowest, piece["key"][0].as_py()), max(highest, _last_key(piece))
+        return Runs(tuple(sizes)), sizes.total(), KeyRange(lowest, highest + 1)
 
     def _copied(self, keys: KeyRange, columns: list[str] | None) -> pa.RecordBatch:
         pieces, copies = self.pieces(keys, columns), []
@@ -137,11 +104,24 @@ class Runs:
         return copies[0] if len(copies) == 1 else pa.concat_batches(copies)
 
 
-def _piece(path: str, keys: KeyRange, columns: list[str] | None) -> pa.RecordBatch:
-    with pa.memory_map(path) as file:
-        run = pa.ipc.open_file(file).get_batch(0)
-    low, high = run["key"].to_numpy().searchsorted(keys).tolist()
-    return (run.select(columns) if columns else run).slice(low, high - low)
+def _pieces(path: str, keys: KeyRange, columns: list[str] | None) -> Iterator[pa.RecordBatch]:
+    """A run is a file of blocks, whose keys ascend from one to the next."""
+    with open(path, "rb") as file:
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    run = pa.ipc.open_file(pa.py_buffer(mapped))
+    last = run.num_record_batches - 1
+    first = bisect_left(range(last), keys.start, key=lambda number: _last_key(run.get_batch(number)))
+    for block in map(run.get_batch, range(first, last + 1)):
+        low, high = block["key"].to_numpy().searchsorted(keys).tolist()
+        if low < high:
+            yield (block.select(columns) if columns else block).slice(low, high - low)
+        if high < len(block):
+            return
+        mapped.madvise(mmap.MADV_DONTNEED)  # or all that has been read would stay resident
+
+
+def _last_key(rows: pa.RecordBatch) -> int:
+    return rows["key"][-1].as_py()
 
 
 class Cursor:
@@ -153,12 +133,17 @@ class Cursor:
     @property
     def reach(self) -> int:
         """Below this key, `take` has every row at hand."""
-        return self._held["key"][-1].as_py() + 1 if self._held else KEY_SPACE
+        return _last_key(self._held) + 1 if self._held else KEY_SPACE
 
     def take(self, end: int) -> pa.RecordBatch | None:
-        """The rows whose keys are below `end`, which must not be past `reach`."""
+        """The rows at hand whose keys are below `end`."""
         if not self._held:
             return None
         count = int(np.searchsorted(self._held["key"].to_numpy(), end))
         taken, self._held = self._held.slice(0, count), self._held.slice(count) or next(self._batches, None)
         return taken or None
+
+    def take_all(self, end: int) -> Iterator[pa.RecordBatch]:
+        """Also those that are not at hand yet."""
+        while taken := self.take(end):
+            yield taken

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar, get_type_hints
 import msgspec
 
 from paracrawl_builder.engine.budget import Budget
-from paracrawl_builder.engine.shuffle import RunWriter
+from paracrawl_builder.engine.run_writer import RunWriter
 from paracrawl_builder.engine.tally import Tally
 from paracrawl_builder.errors import DamagedFile
 from paracrawl_builder.files.checksums import RECEIPT, as_damage, check_file, checksum_of

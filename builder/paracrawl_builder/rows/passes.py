@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paracrawl_builder.engine import Job, Runner, Runs, Step
+from paracrawl_builder.engine.regroup import in_few_runs
 from paracrawl_builder.rows.pipeline import Part, Pipeline
 from paracrawl_builder.rows.stage import Stage, Surveying
 
@@ -17,7 +18,7 @@ def prepared(pipeline: Pipeline, parts: Sequence[Part], runner: Runner, alone: b
         if surveying or (before.is_slow and pipeline.with_stages([stage]).uses_every_core):
             steps = [Survey(part, number, before, surveying) for number, part in enumerate(parts)]
             notes = Runs.of(own.map("look at all rows", steps, alone=alone or before.uses_every_core))
-            stage = surveying.decided(notes, own) if surveying else stage
+            stage = surveying.decided(in_few_runs(notes, own), own) if surveying else stage
         ready.append(stage)
     return pipeline.with_stages(ready)
 

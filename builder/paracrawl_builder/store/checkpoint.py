@@ -11,6 +11,7 @@ from paracrawl_builder.files.checksums import checksum_of
 from paracrawl_builder.files.commit import link
 from paracrawl_builder.files.lines import Bookmark
 from paracrawl_builder.files.records import read_memo, write_json
+from paracrawl_builder.sources.crawl.format import UrlCount
 from paracrawl_builder.store.pages import PagePart
 
 
@@ -20,6 +21,7 @@ class Checkpoint:
     parts: list[PagePart]  # with all wanted pages before the bookmark
     checksums: list[str]  # of their files, which are kept under these names: two attempts may be running
     pages: int
+    urls: UrlCount
     tally: dict[str, Any]
 
     def save(self, folder: Path, saved: Path) -> None:

@@ -1,34 +1,35 @@
-"""Filling the store: index, join, scan and match, each only where its result is not there yet, or is damaged."""
+"""Filling the store: index, scan, join and match, each only where its result is not there yet, or is damaged."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.core.options import Options
-from paracrawl_builder.engine import Done, Runner, Runs, Step, key_ranges
+from paracrawl_builder.engine import Done, Runner, Runs, key_ranges
 from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.errors import DamagedFile, logger
 from paracrawl_builder.files.commit import remove
 from paracrawl_builder.files.records import read_memo, write_json
 from paracrawl_builder.files.source import Source, is_remote
 from paracrawl_builder.names import SIDES, Pair
-from paracrawl_builder.sources.crawl.format import CrawlFile, UrlCount
+from paracrawl_builder.sources.crawl.format import CrawlFile
 from paracrawl_builder.sources.raw import MATCH
 from paracrawl_builder.store.catalogue import Holding, catalogue_path, save_catalogue
 from paracrawl_builder.store.index import index_all
-from paracrawl_builder.store.join import JoinUrls, ListStoredUrls, ListUrls, RouteSentences
+from paracrawl_builder.store.join import JoinUrls, ListUrls, RouteSentences, StoredPart
 from paracrawl_builder.store.match.settle import settled
 from paracrawl_builder.store.match.step import MatchPart
-from paracrawl_builder.store.pages import MATCHES_FILE, MatchedPart, PagePart, Scan
+from paracrawl_builder.store.pages import MATCHES_FILE, MatchedPart, PagePart, Scan, in_groups
 from paracrawl_builder.store.scan import ScanFile, check_scan
 from paracrawl_builder.store.store import Corpus, Store
 from paracrawl_builder.store.units import Units
+from paracrawl_builder.store.wanted import ListWanted
 
 HUGE_FILE = 1 << 30
+_TEXT_FOR_A_URL = 8  # listing the URLs of stored pages is so many times as quick as other work on them
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +83,6 @@ class _Visit:
         return {folder / f"{number:05}": part for number, part in enumerate(scan.value.parts)}
 
 
-@dataclass(frozen=True)
-class _Joined:
-    wanted: dict[_Side, Runs]  # by address
-    listed: dict[str, Done[UrlCount]]  # by the shared name of the crawl file
-
-
 Scans = dict[_Visit, Done[Scan]]
 
 
@@ -104,15 +99,18 @@ def fill_store(store: Store, holdings: Sequence[Holding], options: Options, runn
 
     scans = {visit: scan for visit in visits if (scan := _earlier_scan(store, visit))}
     unmatched = [visit for visit in visits if visit not in scans or not _is_matched(store, visit, scans[visit], method)]
-    joined = _Joined({}, {})
+    joining = runner.within("join")
     if unmatched:
         store.require_writable(f"scan a crawl file, or match its pages by the {method} method")
-        joining = runner.within("join")
-        joined = _join(_first_plan({visit: visit not in scans for visit in unmatched}, visits, joining), scans, joining)
-        scans |= _scan(store, [visit for visit in unmatched if visit not in scans], joined, runner)
+        plan = _first_plan(unmatched, visits, joining)
+        routed = _route(list(dict.fromkeys(visit.side for visit in plan)), joining)
+        scans |= _scan(store, [visit for visit in unmatched if visit not in scans], routed, joining)
     for visit in (visit for visit in visits if visit.raw):
         check_scan(scans[visit], visit.file, options[MAX_DAMAGED])
-    _match(store, {visit: scans[visit] for visit in unmatched}, joined, method, runner)
+    if unmatched:
+        wanted = _join(routed, {visit: scans[visit] for visit in plan}, joining)
+        _match(store, {visit: scans[visit] for visit in unmatched}, wanted, method, runner)
+        remove(joining.scratch)
 
     corpora = {pair: _corpus(store, both, scans, method, runner) for pair, both in sides.items()}
     for holding in from_raw:
@@ -141,56 +139,57 @@ def _is_matched(store: Store, visit: _Visit, scan: Done[Scan], method: str) -> b
     return all(Done.load(folder, int, checked=True) for folder in visit.match_folders(store, scan, method))
 
 
-def _first_plan(plan: dict[_Visit, bool], visits: list[_Visit], runner: Runner) -> dict[_Visit, bool]:
-    """A plan has the visits to match, and whether each needs a scan.
-
-    A resumed build keeps its first plan if that covers what is left, so that its finished joins stay valid.
-    """
+def _first_plan(unmatched: list[_Visit], visits: list[_Visit], runner: Runner) -> list[_Visit]:
+    """The visits to join. A resumed build keeps its first plan if that covers what is left, and so its joins."""
     path = runner.scratch / "plan.json"
-    first = read_memo(path) or {}
-    if all(visit.name in first and (first[visit.name] or not needs_scan) for visit, needs_scan in plan.items()):
-        return {visit: first[visit.name] for visit in visits if visit.name in first}
+    first = set(read_memo(path) or ())
+    if all(visit.name in first for visit in unmatched):
+        return [visit for visit in visits if visit.name in first]
     remove(runner.scratch)
-    write_json(path, {visit.name: needs_scan for visit, needs_scan in plan.items()})
-    return plan
+    write_json(path, [visit.name for visit in unmatched])
+    return unmatched
 
 
-def _join(plan: dict[_Visit, bool], scans: Scans, runner: Runner) -> _Joined:
-    list_of = {visit: visit.shared_name if needs_scan else visit for visit, needs_scan in plan.items()}
-    sides = list(dict.fromkeys(visit.side for visit in plan))
-    steps: dict[Hashable, list[Step[Any]]] = {
-        name: [ListUrls(visit.file, visit.number) if plan[visit] else ListStoredUrls(scans[visit], visit.number)]
-        for visit, name in list_of.items()
-    }
+def _route(sides: list[_Side], runner: Runner) -> dict[_Side, Runs]:
+    steps = {}
     for side in sides:
         ranges = side.units.ranges(runner.budget.tasks(side.units.size / 2, share=2))
         steps[side] = [RouteSentences(units, SIDES[side.number]) for units in ranges]
-    done = runner.map_groups("list URLs", steps)
+    return {side: Runs.of(results) for side, results in runner.map_groups("route sentences", steps).items()}
 
+
+def _join(routed: dict[_Side, Runs], scans: Scans, runner: Runner) -> dict[_Side, Runs]:
+    """For each side, its sentences by address."""
+    lists = {}
+    for side in routed:
+        own = [(visit, part) for visit, scan in scans.items() if visit.side is side for part in scan.value.parts]
+        parts = [StoredPart(scans[visit].folder / part.name, visit.number) for visit, part in own]
+        groups = in_groups(parts, [part.size // _TEXT_FOR_A_URL for _, part in own], runner.budget, share=2)
+        lists[side] = list(map(ListUrls, groups))
     joins = {}
-    for side in sides:
-        sentences, urls = Runs.of(done[side]), Runs.of(done[list_of[visit]][0] for visit in plan if visit.side is side)
-        ranges_of_keys = key_ranges(runner.budget.tasks(sentences.size + urls.size, share=2))
-        joins[side] = [JoinUrls(sentences, urls, keys) for keys in ranges_of_keys]
-    wanted = {side: Runs.of(results) for side, results in runner.map_groups("join URLs", joins).items()}
-    return _Joined(wanted, {visit.shared_name: done[visit.shared_name][0] for visit in plan if plan[visit]})
+    for side, listed in runner.map_groups("list URLs", lists).items():
+        sentences, urls = routed[side], Runs.of(listed)
+        ranges = key_ranges(runner.budget.tasks(sentences.size + urls.size, share=2))
+        joins[side] = [JoinUrls(sentences, urls, keys) for keys in ranges]
+    return {side: Runs.of(results) for side, results in runner.map_groups("join URLs", joins).items()}
 
 
-def _scan(store: Store, visits: list[_Visit], joined: _Joined, runner: Runner) -> Scans:
+def _scan(store: Store, visits: list[_Visit], routed: dict[_Side, Runs], runner: Runner) -> Scans:
     """One pass over each file serves every side that wants it."""
     by_file: dict[str, list[_Visit]] = defaultdict(list)
     for visit in visits:
         by_file[visit.shared_name].append(visit)
+    sides_of = {name: tuple(visit.side for visit in served) for name, served in by_file.items()}
+    lists = {sides: [ListWanted(sum((routed[side] for side in sides), Runs()))] for sides in sides_of.values()}
+    wanted = runner.within([[side.name for side in sides] for sides in lists]).map_groups("list wanted URLs", lists)
     total_size = max(sum(served[0].file.texts.size for served in by_file.values()), 1)
     steps = []
     for name, served in by_file.items():
         first, names = served[0], sorted(visit.side.name for visit in served)
         step = ScanFile(
             file=first.file,
-            number=first.number,
             language=first.side.language,
-            listed=joined.listed[name],
-            wanted=sum((joined.wanted[visit.side] for visit in served), Runs()),
+            wanted=wanted[sides_of[name]][0].folder,
             serves=names,
             threads=_threads(first.file.texts, total_size, runner),
         )
@@ -210,9 +209,9 @@ def _threads(file: Source, total_size: int, runner: Runner) -> int:
     return max(min(round(runner.budget.workers * file.size / total_size), runner.engine.cores), 1)
 
 
-def _match(store: Store, scans: Scans, joined: _Joined, method: str, runner: Runner) -> None:
+def _match(store: Store, scans: Scans, wanted: dict[_Side, Runs], method: str, runner: Runner) -> None:
     steps = [
-        (folder, MatchPart(scan.folder, part, visit.number, joined.wanted[visit.side], visit.side.language, method))
+        (folder, MatchPart(scan.folder, part, visit.number, wanted[visit.side], visit.side.language, method))
         for visit, scan in scans.items()
         for folder, part in visit.match_folders(store, scan, method).items()
     ]

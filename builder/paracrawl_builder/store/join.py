@@ -1,27 +1,24 @@
-"""Which record of which crawl file each sentence is wanted on: a join by the URL's key, out of core.
+"""Which stored page each sentence is wanted on: a join by the URL's key, out of core.
 
 Its result is runs of (key, unit, sentence), where the key is an *address*: a file's number and a record's.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from paracrawl_builder.core.arrays import lengths_of, regrouped, with_columns
+from paracrawl_builder.core.arrays import lengths_of, with_columns
 from paracrawl_builder.core.groups import equal_pairs, owners_of, stretches
-from paracrawl_builder.core.text.urls import NO_URL, url_keys
-from paracrawl_builder.engine import Done, Job, KeyRange, Runs, Step
-from paracrawl_builder.files.arrow import batch_writer, read_batches
-from paracrawl_builder.sources.crawl.format import CrawlFile, UrlCount
+from paracrawl_builder.engine import Job, KeyRange, Runs, Step
+from paracrawl_builder.files.arrow import read_batches
 from paracrawl_builder.store.index import ROUTING_OVERHEAD
-from paracrawl_builder.store.pages import Scan
 from paracrawl_builder.store.units import UnitRange
 
-URLS_FILE = "urls.arrow"
 _RECORD_BITS = 40
-_URL_SCHEMA = pa.schema([("url", pa.string())])
-_URL_BATCH, _COPIED_AT_ONCE = 1 << 19, 4 << 20  # bytes
+_COPIED_AT_ONCE = 4 << 20  # bytes
 
 
 def addresses(file: int, start: int = 0, end: int = 1 << _RECORD_BITS) -> KeyRange:
@@ -29,45 +26,22 @@ def addresses(file: int, start: int = 0, end: int = 1 << _RECORD_BITS) -> KeyRan
     return KeyRange((file << _RECORD_BITS) + start, (file << _RECORD_BITS) + end)
 
 
-@dataclass(frozen=True)
-class ListUrls(Step[UrlCount]):
-    """Runs of (URL key, address), and a copy of the URLs so that the scan need not read their file again."""
-
-    file: CrawlFile
-    number: int
-
-    @property
-    def weight(self) -> float:
-        return (self.file.url_source or self.file.texts).size
-
-    def run(self, job: Job) -> UrlCount:
-        records = filled = unreadable = 0
-        batches = (pa.record_batch([urls], schema=_URL_SCHEMA) for urls in self.file.urls(job.progress))
-        with job.runs() as runs, batch_writer(job.folder / URLS_FILE, _URL_SCHEMA) as saved:
-            for batch in regrouped(batches, _URL_BATCH):
-                urls = batch["url"]
-                keys = url_keys(urls)
-                real = np.flatnonzero(keys != NO_URL)
-                runs.add({"key": keys[real], "address": addresses(self.number).start + records + real})
-                saved.write_batch(batch)
-                if len(not_empty := np.flatnonzero(lengths_of(urls.fill_null("?")))):
-                    filled = records + int(not_empty[-1]) + 1
-                records, unreadable = records + len(urls), unreadable + urls.null_count
-        return UrlCount(records, filled, unreadable)
+class StoredPart(NamedTuple):
+    pages: Path
+    file: int  # the number of the crawl file that it comes from
 
 
 @dataclass(frozen=True)
-class ListStoredUrls(Step[None]):
-    """The same runs from pages that are in the store already, without touching the crawl."""
+class ListUrls(Step[None]):
+    """Runs of (URL key, address)."""
 
-    scan: Done[Scan]
-    number: int
+    parts: Sequence[StoredPart]
 
     def run(self, job: Job) -> None:
         with job.runs() as runs:
-            for part in self.scan.value.parts:
-                for pages in read_batches(self.scan.folder / part.name, columns=["line", "key"]):
-                    runs.add({"key": pages["key"], "address": addresses(self.number).start + pages["line"].to_numpy()})
+            for part in self.parts:
+                for pages in read_batches(part.pages, columns=["line", "key"]):
+                    runs.add({"key": pages["key"], "address": addresses(part.file).start + pages["line"].to_numpy()})
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import numbers_in, with_columns
-from paracrawl_builder.core.groups import mixed, run_bounds, stretches
+from paracrawl_builder.core.groups import bounds_of, mixed, run_bounds
 from paracrawl_builder.engine import KeyRange, Runs, Step
 from paracrawl_builder.engine.budget import Budget
 from paracrawl_builder.engine.step import Result
@@ -29,6 +29,7 @@ PAGE_SCHEMA = pa.schema(
 )
 # A *place* is one number for a page of a side: its part, its batch in the part, and its row in the batch.
 _PAGE_BITS, _PART_BITS = 16, 32
+Item = TypeVar("Item")
 _MATCH_WEIGHT = 200  # a match is about as much work as so many bytes of text
 MATCHES_FILE = "matches.arrow"
 MATCH_SCHEMA = pa.schema(
@@ -153,8 +154,19 @@ class PageStep(Step[Result]):
     def weight(self) -> float:
         return sum(part.weight for part in self.parts)
 
+    @property
+    def all_places(self) -> KeyRange:
+        return KeyRange(self.parts[0].all_places.start, self.parts[-1].all_places.end)
+
 
 def group_parts(parts: Sequence[MatchedPart], budget: Budget, share: int = 1) -> list[Sequence[MatchedPart]]:
     """For as many steps as the budget suggests."""
-    weights = np.array([part.weight for part in parts], np.int64)
-    return [parts[each] for each in stretches(weights, weights.sum() / budget.tasks(weights.sum(), share))]
+    return in_groups(parts, [part.weight for part in parts], budget, share)
+
+
+def in_groups(items: Sequence[Item], sizes: Sequence[int], budget: Budget, share: int = 1) -> list[Sequence[Item]]:
+    """Consecutive items of about equal size in all."""
+    bounds = bounds_of(np.array(sizes, np.int64))
+    middles, count = (bounds[:-1] + bounds[1:]) / 2, budget.tasks(bounds[-1], share)
+    cuts = np.searchsorted(middles, np.arange(1, count) * bounds[-1] / count).tolist()
+    return [items[low:high] for low, high in pairwise([0, *cuts, len(items)]) if low < high]

@@ -10,17 +10,17 @@ import numpy as np
 import pyarrow as pa
 
 from paracrawl_builder.core.arrays import lengths_of, strings_from, take_or_null
-from paracrawl_builder.core.groups import bounds_of, run_bounds
+from paracrawl_builder.core.groups import bounds_of
 from paracrawl_builder.core.text.flatten import flatten
 from paracrawl_builder.core.text.urls import url_keys
-from paracrawl_builder.engine import KEPT, Done, Job, Runs, Step, Tally
-from paracrawl_builder.files.arrow import batch_writer, read_batches
+from paracrawl_builder.engine import KEPT, Done, Job, Step, Tally
+from paracrawl_builder.files.arrow import batch_writer
 from paracrawl_builder.files.checksums import checksum_of
 from paracrawl_builder.files.lines import Bookmark
 from paracrawl_builder.sources.crawl.format import CrawlFile, Page, Scanning, UrlCount
 from paracrawl_builder.store.checkpoint import Checkpoint
-from paracrawl_builder.store.join import URLS_FILE, addresses
 from paracrawl_builder.store.pages import PAGE_SCHEMA, PagePart, Scan
+from paracrawl_builder.store.wanted import WantedUrls
 
 PAGES, CRAWL_LINES = "pages", "crawl lines"  # ledgers, with the crawl file's collection and language
 REPAIRED = "kept without its invalid UTF-8"
@@ -35,10 +35,8 @@ def part_size(number: int) -> int:
 @dataclass(frozen=True)
 class ScanFile(Step[Scan]):
     file: CrawlFile
-    number: int
     language: str
-    listed: Done[UrlCount]
-    wanted: Runs
+    wanted: Path  # see `ListWanted`
     serves: list[str]
     threads: int
 
@@ -51,37 +49,32 @@ class ScanFile(Step[Scan]):
         return self.threads
 
     def run(self, job: Job) -> Scan:
-        count, before = self.listed.value, Checkpoint.restore(job.folder, job.saved)
+        before = Checkpoint.restore(job.folder, job.saved)
         parts, checksums, taken = (before.parts, before.checksums, before.pages) if before else ([], [], 0)
         start = before.bookmark if before else None
         if before:
             job.tally.add(Tally.from_json(before.tally))
-        wanted = self._wanted_records(start.line if start else 0, job.limit // 4)
-        pages = self.file.pages(wanted, count, Scanning(self.threads, job.progress, start))
-        urls = _Urls(read_batches(self.listed.folder / URLS_FILE))
-        with closing(_PartWriter(job.folder, parts)) as writer:
-            for some in _in_batches(pages):
+        wanted = WantedUrls(self.wanted, before.urls if before else UrlCount())
+        with closing(wanted), closing(_PartWriter(job.folder, parts)) as writer:
+            for some in _in_batches(self.file.pages(wanted, Scanning(self.threads, job.progress, start))):
                 if isinstance(some, Bookmark):
                     writer.close()
                     checksums += [checksum_of(job.folder / part.name) for part in parts[len(checksums) :]]
-                    Checkpoint(some, parts, checksums, taken, job.tally.to_json()).save(job.folder, job.saved)
+                    Checkpoint(some, parts, checksums, taken, wanted.count, job.tally.to_json()).save(
+                        job.folder, job.saved
+                    )
                     continue
                 records, texts = np.array([page.number for page in some]), self._texts(some, job.tally)
+                urls = pa.array([page.url for page in some], pa.string())
                 some.clear()  # a huge page is not held twice
-                writer.write(records, urls.of(records), texts)
+                writer.write(records, urls, texts)
                 taken += len(records)
                 del texts
-        ledger = (CRAWL_LINES, self.file.collection, self.language)
+        ledger, count = (CRAWL_LINES, self.file.collection, self.language), wanted.count
         job.tally.count(ledger, KEPT, taken)
         job.tally.count(ledger, NO_RECORD, count.unreadable)
         job.tally.count(ledger, NOT_WANTED, count.filled - taken - count.unreadable)
         return Scan(parts, self.serves, self.file.texts.label)
-
-    def _wanted_records(self, first: int, limit: int) -> Iterator[int]:
-        own = addresses(self.number)
-        for batch in self.wanted.read(addresses(self.number, first), limit, ["key"], ordered=False):
-            ascending = np.sort(batch["key"].to_numpy())
-            yield from map(int, ascending[run_bounds(ascending)[:-1]] - own.start)
 
     def _texts(self, pages: list[Page], tally: Tally) -> pa.Array:
         """Flattened, and null for a damaged page."""
@@ -165,19 +158,3 @@ def _valid_part(page: bytes) -> bytes:
     """In pieces: decoded whole, a huge page could take four times its size."""
     pieces = (page[start : start + _BATCH] for start in range(0, len(page), _BATCH))
     return b"".join(text.encode() for text in codecs.iterdecode(pieces, "utf-8", "ignore"))
-
-
-class _Urls:
-    """Looks up the URLs of ascending records in the saved copy."""
-
-    def __init__(self, batches: Iterator[pa.RecordBatch]) -> None:
-        self._batches, self._held, self._first = batches, pa.array([], pa.string()), 0
-
-    def of(self, records: np.ndarray) -> pa.Array:
-        found = []
-        while True:
-            is_held = records < self._first + len(self._held)
-            found.append(self._held.take(records[is_held] - self._first))
-            if not len(records := records[~is_held]):
-                return pa.concat_arrays(found)
-            self._first, self._held = self._first + len(self._held), next(self._batches)["url"]

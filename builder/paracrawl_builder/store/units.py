@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from paracrawl_builder.core.groups import bounds_of
 from paracrawl_builder.engine import Done, KeyRange, Tally, key_ranges
+from paracrawl_builder.engine.budget import Budget
 from paracrawl_builder.errors import DamagedFile
 from paracrawl_builder.files.arrow import read_batches
 from paracrawl_builder.files.records import read_json, write_json
@@ -96,3 +97,8 @@ class Units:
             first, last = np.searchsorted(bounds, [keys.start, keys.end - 1], "right") - 1
             ranges.append(UnitRange(keys, tuple(batches[first : last + 1]), int(bounds[first])))
         return ranges
+
+    def in_turns(self, size: float, budget: Budget) -> list[list[UnitRange]]:
+        """For each task, ranges whose share of `size` bytes fits the buffer."""
+        ranges = self.ranges(budget.turns(size))
+        return [ranges[low:high] for low, high in key_ranges(budget.tasks(size), len(ranges))]

@@ -43,7 +43,7 @@ _UNSPACED_SCRIPTS = (
 _UNCHANGED = 1
 
 
-def _kind(character: str) -> int:
+def kind_of(character: str) -> int:
     category = unicodedata.category(character)
     if character.isspace():
         return Kind.BREAK if character == "\n" else Kind.SPACE
@@ -63,7 +63,7 @@ def folded_character(character: str, caseless: bool = False) -> str:
         return "".join(map(folded_character, character.casefold())).lower()
     if character.isspace():
         return " "
-    if _kind(character) == Kind.INVISIBLE:
+    if kind_of(character) == Kind.INVISIBLE:
         return ""
     if character in _QUOTES or character in _DASHES:
         return "'" if character in _QUOTES else "-"
@@ -85,14 +85,14 @@ def _replacement(character: str, caseless: bool) -> int:
 _KINDS, _IS_MARK = np.zeros(0x110000, np.uint8), np.zeros(0x110000, bool)
 _REPLACEMENTS = np.zeros((2, 0x110000), np.uint32)  # with case, and without
 _BYTE_KINDS = np.zeros(256, np.uint8)  # 0 for the bytes of longer characters
-_BYTE_KINDS[:128], _BYTE_KINDS[EDGE] = [_kind(chr(byte)) for byte in range(128)], Kind.BREAK
+_BYTE_KINDS[:128], _BYTE_KINDS[EDGE] = [kind_of(chr(byte)) for byte in range(128)], Kind.BREAK
 
 
 def _learn(codes: np.ndarray) -> None:
     for code in set(codes[_KINDS[codes] == 0].tolist()):
         _REPLACEMENTS[:, code] = [_replacement(chr(code), caseless) for caseless in (False, True)]
         _IS_MARK[code] = unicodedata.category(chr(code)).startswith("M")
-        _KINDS[code] = _kind(chr(code))
+        _KINDS[code] = kind_of(chr(code))
 
 
 def decode_at(text: np.ndarray, leads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,8 +4,9 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from paracrawl_builder.core.keys import digest
@@ -15,17 +16,26 @@ from paracrawl_builder.files.source import Progress, Source
 
 class Page(NamedTuple):
     number: int  # of its record in the file, from 0
+    url: str
     text: bytes | None  # meant to be UTF-8; None if the record is damaged
     damage: str = ""  # the reason then
 
 
 @dataclass(frozen=True)
 class UrlCount:
-    """What reading a file's URLs found."""
+    """What reading a file's URLs has found so far."""
 
-    records: int
-    filled: int  # without the empty ones that editors leave at the end
-    unreadable: int
+    records: int = 0
+    filled: int = 0  # without the empty ones that editors leave at the end
+    unreadable: int = 0
+
+
+class Wanted(Protocol):
+    @property
+    def count(self) -> UrlCount: ...
+
+    def among(self, first: int, urls: pa.Array) -> np.ndarray:
+        """Which of these are wanted. They are those of the records from `first` on, null where there is none."""
 
 
 class Scanning(NamedTuple):
@@ -58,12 +68,8 @@ class CrawlFile(ABC):
         return digest(self.texts.first_label or self.texts.label, self.texts, self.url_source)
 
     @abstractmethod
-    def urls(self, progress: Progress) -> Iterator[pa.Array]:
-        """Some at a time, one for each record; null where there is none to be read."""
-
-    @abstractmethod
-    def pages(self, wanted: Iterator[int], count: UrlCount, scanning: Scanning) -> Iterator[Page | Bookmark]:
-        """The records with these ascending numbers. No other needs to be decoded.
+    def pages(self, wanted: Wanted, scanning: Scanning) -> Iterator[Page | Bookmark]:
+        """Shows `wanted` every record's URL, many at a time, and gives the pages that it chooses, in their order.
 
         A format that can go on in the middle of a file puts bookmarks between them, each after the records before it.
         """

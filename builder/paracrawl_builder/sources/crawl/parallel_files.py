@@ -2,24 +2,27 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.lines import Bookmark, read_lines, read_marked_lines
 from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Source
-from paracrawl_builder.sources.crawl.format import CrawlFile
+from paracrawl_builder.sources.crawl.format import CrawlFile, Page, Scanning, Wanted
 from paracrawl_builder.sources.crawl.json_lines import JsonLines
+from paracrawl_builder.sources.crawl.records import MAX_PAGE_LINE, page_in, urls_in
 
 _URLS = re.compile(r"(url|metadata)(\.jsonl)?" + COMPRESSION_SUFFIX)
 
 
 @dataclass(frozen=True)
-class ParallelFiles(JsonLines):
-    """Either file may hold JSON records, so they are read as those are."""
+class ParallelFiles(CrawlFile):
+    """Either file may hold JSON records."""
 
     name = "url and text"
     pattern = re.compile(r"(text|plain_text)(\.jsonl)?" + COMPRESSION_SUFFIX)
-    url_file: Source | None = None
+    url_file: Source
 
     @classmethod
     def find(cls, collection: str, names: list[str], source: Callable[[str], Source]) -> Sequence[CrawlFile]:
@@ -35,3 +38,32 @@ class ParallelFiles(JsonLines):
     @property
     def url_source(self) -> Source | None:
         return self.url_file
+
+    def pages(self, wanted: Wanted, scanning: Scanning) -> Iterator[Page | Bookmark]:
+        read, has_more_pages = scanning.start.line if scanning.start else 0, False
+        chosen = self._chosen(wanted, read)
+        coming = next(chosen, None)
+        for lines in read_marked_lines(self.texts, MAX_PAGE_LINE, *scanning):
+            if lines.bookmark and not has_more_pages:
+                yield lines.bookmark
+            read = lines.first + len(lines)
+            while coming and coming[0] < read:
+                yield page_in(lines, *coming)
+                coming = next(chosen, None)
+            if (surplus := read - wanted.count.records) > 0:
+                has_more_pages |= lines.too_long or any(lines.split()[-surplus:])
+        deque(chosen, maxlen=0)  # so that all URLs are counted
+        if has_more_pages or read < wanted.count.filled:
+            raise InputError(
+                f"{self.url_file.location} has {wanted.count.records:,} lines but {self.texts.location} "
+                f"has {read:,}, so pages cannot be paired with their URLs. Download both again."
+            )
+
+    def _chosen(self, wanted: Wanted, first: int) -> Iterator[tuple[int, str]]:
+        """The numbers and URLs of the wanted records, from this one on."""
+        for lines in read_lines(self.url_file, MAX_PAGE_LINE):
+            if lines.first + len(lines) > first:
+                urls = urls_in(lines)
+                rows = wanted.among(lines.first, urls)
+                rows = rows[lines.first + rows >= first]
+                yield from zip((lines.first + rows).tolist(), urls.take(rows).to_pylist(), strict=True)

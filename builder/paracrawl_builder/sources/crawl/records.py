@@ -31,7 +31,7 @@ def urls_in(lines: Lines) -> pa.Array:
     return pc.ascii_trim_whitespace(urls)
 
 
-def page_in(lines: Lines, number: int) -> Page:
+def page_in(lines: Lines, number: int, url: str) -> Page:
     line = lines.view(number - lines.first)
     if line[:1] == b"{":
         text = _field(line, ("p", "text", "t"))
@@ -40,7 +40,10 @@ def page_in(lines: Lines, number: int) -> Page:
         page, damage = decoded_page(line), BAD_BASE64
     if lines.too_long or len(page or b"") > MAX_PAGE:
         page, damage = None, LONG_PAGE
-    return Page(number, None, damage) if page is None else Page(number, _without_paragraph_numbers(page))
+    if len(lines) == 1 and isinstance(lines.data, bytearray):
+        line.release()
+        lines.data.clear()  # a huge page is not held twice
+    return Page(number, url, None, damage) if page is None else Page(number, url, _without_paragraph_numbers(page))
 
 
 def _without_paragraph_numbers(page: bytes) -> bytes:

@@ -15,7 +15,9 @@ from paracrawl_builder.core.arrays import hashes_of, lengths_of, lists_of, numbe
 from paracrawl_builder.core.groups import bounds_of, expand, mixed, owners_of, run_bounds
 from paracrawl_builder.core.text.language import leads
 from paracrawl_builder.engine import KEPT, Job, KeyRange, Runner, Runs, Step, Tally, key_ranges
-from paracrawl_builder.engine.shuffle import SORTED_AT_ONCE, RunWriter
+from paracrawl_builder.engine.regroup import in_few_runs
+from paracrawl_builder.engine.run_writer import RunWriter
+from paracrawl_builder.engine.shuffle import SORTED_AT_ONCE
 from paracrawl_builder.engine.tally import Ledger
 from paracrawl_builder.files.lines import MAX_LINE, read_lines
 from paracrawl_builder.files.source import Source
@@ -44,7 +46,8 @@ def benchmark_sentences(files: BenchmarkFiles, pair: Pair, max_damaged: float, r
     for ledger in steps:
         for step, done in zip(steps[ledger], routed[ledger], strict=True):
             done.tally.check_damage(ledger, [MALFORMED, BAD_BASE64], max_damaged, step.file.location)
-    pages, alignments, swapped = Runs.of(routed[PAGE_PAIRS]), Runs.of(routed[ALIGNMENTS]), _is_swapped(files, pair)
+    pages, alignments = (in_few_runs(Runs.of(routed[ledger]), runner.within(ledger)) for ledger in steps)
+    swapped = _is_swapped(files, pair)
     ranges = key_ranges(runner.budget.tasks(pages.size + alignments.size))
     located = runner.map("find sentences", [LocateSentences(pages, alignments, swapped, keys) for keys in ranges])
     return AlignedSentences(Runs.of(located), Tally.sum(done.tally for done in chain(*routed.values(), located)))

@@ -23,6 +23,7 @@ from paracrawl_builder.core.text.tokens import words
 from paracrawl_builder.core.text.urls import normal_urls, sites_of
 from paracrawl_builder.engine import ALL_KEYS, Job, KeyRange, Runner, Runs, Step, key_ranges
 from paracrawl_builder.engine.budget import TASKS_PER_WORKER
+from paracrawl_builder.engine.shuffle import KEY_SPACE
 from paracrawl_builder.names import SIDES
 from paracrawl_builder.store.match.search import WINDOW, windows_of
 from paracrawl_builder.store.pages import MatchedPart, group_parts
@@ -33,6 +34,7 @@ TRAIN, VALIDATION, TEST = range(3)  # as in SPLITS
 MOST_HELD, MOST_HELD_OF_FEW = 1 / 40, 1 / 15
 CANDIDATES, MOST_CANDIDATES = 50, 1_000_000  # sentence pairs that are looked at: for each row wanted, and in all
 PARAGRAPH_SENTENCES, PARAGRAPH_WORDS = 2, 30  # as the paragraph paper has it
+LARGEST_GROUP = 50_000  # sentence pairs. Of a larger site, only about so many are looked at, by whole pages.
 _SHORTEST = 4  # bytes of a sentence that may stand nowhere else
 
 
@@ -69,8 +71,10 @@ def choose_held_out(sentences: AlignedSentences, places: Places, rows: int, runn
     measured = runner.map("measure pages", [MeasureGroups(sentences.runs, keys, places, wanted) for keys in ranges])
     total = sum(done.value for done in measured)
     room = max(total * MOST_HELD, min(total * MOST_HELD_OF_FEW, rows))
-    groups = _candidates(Runs.of(measured), wanted, room)
-    gathered = runner.map("gather pages", [GatherGroups(sentences.runs, keys, places, groups) for keys in ranges])
+    groups, sizes = _candidates(Runs.of(measured), wanted, room)
+    shares = LARGEST_GROUP / sizes if places.unit == "site" else np.ones(len(sizes))
+    steps = [GatherGroups(sentences.runs, keys, places, groups, shares) for keys in ranges]
+    gathered = runner.map("gather pages", steps)
     candidates = next(Runs.of(gathered).read(ALL_KEYS, sys.maxsize), None)
     if not candidates:
         nothing = np.zeros(0, np.int64)
@@ -85,7 +89,8 @@ def choose_held_out(sentences: AlignedSentences, places: Places, rows: int, runn
     is_own = ~np.logical_or(*is_among(hashes, shared["key"].to_numpy() if shared else np.zeros(0)))
 
     group, target = numbers_in(candidates, "key", "target_place")
-    in_split = [np.isin(group, taken) for taken in _taken(candidates, is_own, rows, room, total)]
+    sizes = sizes[is_among(groups, group)]
+    in_split = [np.isin(group, taken) for taken in _taken(candidates, sizes, is_own, rows, room, total)]
     pairs, is_held = mixed(*hashes), is_own & np.any(in_split, axis=0)
     return HeldOut(
         places,
@@ -96,14 +101,15 @@ def choose_held_out(sentences: AlignedSentences, places: Places, rows: int, runn
     )
 
 
-def _candidates(measures: Runs, wanted: int, room: float) -> np.ndarray:
-    """The first groups in their seeded order. Those too large for a split come last, and the smallest of them first."""
+def _candidates(measures: Runs, wanted: int, room: float) -> tuple[np.ndarray, np.ndarray]:
+    """The first groups in their seeded order, and their sizes. Those too large for a split come last, by size."""
     groups = sizes = np.zeros(0, np.int64)
     for piece in measures.pieces(ALL_KEYS):
         groups, sizes = _lowest(np.append(groups, piece["key"]), np.append(sizes, piece["size"]), wanted)
     order = np.argsort(np.where(sizes > room, sizes, 0), kind="stable")
     one_for_each_split = 2
-    return np.sort(groups[order[: max(np.searchsorted(np.cumsum(sizes[order]), wanted), one_for_each_split)]])
+    chosen = np.sort(order[: max(np.searchsorted(np.cumsum(sizes[order]), wanted), one_for_each_split)])
+    return groups[chosen], sizes[chosen]
 
 
 def _lowest(groups: np.ndarray, sizes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -111,7 +117,9 @@ def _lowest(groups: np.ndarray, sizes: np.ndarray, count: int) -> tuple[np.ndarr
     return groups[equal.firsts][:count], equal.reduce(np.add, sizes)[:count]
 
 
-def _taken(candidates: pa.RecordBatch, is_own: np.ndarray, rows: int, room: float, total: int) -> list[list[int]]:
+def _taken(
+    candidates: pa.RecordBatch, sizes: np.ndarray, is_own: np.ndarray, rows: int, room: float, total: int
+) -> list[list[int]]:
     """The groups of validation and of test. Each takes some until it has `rows` of them or of paragraphs."""
     group, target, line = numbers_in(candidates, "key", "target_place", "line")
     lines, groups = Groups(line), Groups(group)
@@ -123,15 +131,15 @@ def _taken(candidates: pa.RecordBatch, is_own: np.ndarray, rows: int, room: floa
 
     taken: list[list[int]] = [[], []]
     held_pairs, held_paragraphs, held_places = [0, 0], [0, 0], set[int]()
-    for number in np.lexsort((paragraphs == 0, would_lose_paragraph, groups.sizes > room)).tolist():
+    for number in np.lexsort((paragraphs == 0, would_lose_paragraph, sizes > room)).tolist():
         members = groups.order[groups.bounds[number] : groups.bounds[number + 1]]
         places, split = {int(group[members[0]]), *target[members].tolist()}, int(held_pairs[1] < held_pairs[0])
         has_room = (
             len(taken[split]) < rows
             and held_paragraphs[split] + paragraphs[number] <= rows
-            and held_pairs[split] + len(members) <= room
+            and held_pairs[split] + sizes[number] <= room
         )
-        leaves_training_rows = sum(held_pairs) + len(members) < total
+        leaves_training_rows = sum(held_pairs) + sizes[number] < total
         if (
             has_own_pair[number]
             and leaves_training_rows
@@ -139,7 +147,7 @@ def _taken(candidates: pa.RecordBatch, is_own: np.ndarray, rows: int, room: floa
             and not places & held_places
         ):
             taken[split].append(int(group[members[0]]))
-            held_pairs[split] += len(members)
+            held_pairs[split] += sizes[number]
             held_paragraphs[split] += paragraphs[number]
             held_places |= places
     return taken
@@ -172,13 +180,15 @@ class GatherGroups(Step[None]):
     keys: KeyRange
     places: Places
     groups: np.ndarray
+    shares: np.ndarray  # of the pages of each that are taken
 
     def run(self, job: Job) -> None:
+        names = [*SIDES, "source_url", "target_url", "source_line"]
         with job.runs() as runs:
-            for batch in page_pairs(
-                self.sentences, self.keys, job, [*SIDES, "source_url", "target_url", "source_line"]
-            ):
+            for batch in page_pairs(self.sentences, self.keys, job, names):
                 batch = batch.filter(is_among(self.places.of(batch["source_url"]), self.groups))
+                shares = self.shares[np.searchsorted(self.groups, self.places.of(batch["source_url"]))]
+                batch = batch.filter(mixed(batch["key"].to_numpy(), self.places.seed) / KEY_SPACE <= shares)
                 source, target = (self.places.of(batch[f"{side}_url"]) for side in SIDES)
                 line = mixed(*numbers_in(batch, "key", "source_line"))
                 runs.add({"key": source, "target_place": target, "line": line, **columns_of(batch.select(SIDES))})

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from paracrawl_builder.core.arrays import bytes_of, columns_of, numbers_in
-from paracrawl_builder.core.groups import equal_range, is_among, mixed, owners_of, ranks_in, stretches
+from paracrawl_builder.core.groups import equal_range, mixed, owners_of, ranks_in, stretches
 from paracrawl_builder.core.text.characters import is_continuation
 from paracrawl_builder.engine import Job, KeyRange, Runner, Runs
 from paracrawl_builder.names import SIDES
@@ -19,7 +18,6 @@ from paracrawl_builder.store.store import Corpus
 
 MOST_VERSIONS = 3  # of one URL in the crawl
 UNPAIRED = "no two pages that translate each other"
-_AT_ONCE = 50_000  # links
 _CANDIDATE_SIZE, _LINK_SIZE = 40, 300  # bytes; the latter with both placements
 _COUNTED_AT_ONCE = 4 << 20  # bytes of text
 
@@ -43,23 +41,14 @@ class Links:
     def read(self, units: KeyRange, limit: int) -> Iterator[pa.RecordBatch]:
         """The links of these units, in no order: the candidates' columns, and the placements' with a side's name."""
         at_once = max(limit // _LINK_SIZE, 1)
-        # In the order of the units, so that each batch goes through the placements of its own units alone.
-        batches = self.candidates.read(units, at_once * _CANDIDATE_SIZE)
-        for candidates in (batch.slice(first, at_once) for batch in batches for first in range(0, len(batch), at_once)):
-            own_units = KeyRange.around(candidates["key"].to_numpy())
-            source, target = (self._placed(candidates, side, own_units) for side in (0, 1))
-            if source is None or target is None:
-                continue
+        for candidates in self.candidates.read(units, at_once * _CANDIDATE_SIZE, ordered=False):
+            source, target = (_Placed.of(candidates, SIDES[side], self.placements[side]) for side in (0, 1))
             counts = source.counts * target.counts  # every version of one page, with every version of the other
-            for part in stretches(counts, _AT_ONCE):
-                rows = part.start + owners_of(counts[part])
-                versions = np.divmod(ranks_in(counts[part]), target.counts[rows])
-                columns = columns_of(candidates.take(rows))
-                for side, placed, version in zip(SIDES, (source, target), versions, strict=True):
-                    taken = placed.rows.take(placed.first[rows] + version).drop_columns(["key", "url_key"])
-                    columns |= {f"{side}_{name}": column for name, column in columns_of(taken).items()}
-                if len(rows):
-                    yield pa.record_batch(columns)
+            for part in stretches(counts, at_once):
+                if len(rows := part.start + owners_of(counts[part])):
+                    versions = np.divmod(ranks_in(counts[part]), target.counts[rows])
+                    columns = source.columns(rows, versions[0]) | target.columns(rows, versions[1])
+                    yield pa.record_batch(columns_of(candidates.take(rows)) | columns)
 
     def outcomes(self, side: int, units: KeyRange) -> np.ndarray:
         """How far each unit's side came on any page; NO_URL if it came to none."""
@@ -69,23 +58,43 @@ class Links:
             np.maximum.at(outcomes, unit - units.start, outcomes_of(found, start))
         return outcomes
 
-    def _placed(self, candidates: pa.RecordBatch, side: int, units: KeyRange) -> "_Placed | None":
-        wanted = mixed(*numbers_in(candidates, "key", f"{SIDES[side]}_key"))
-        ascending, found = np.sort(wanted), []
-        for piece in self.placements[side].pieces(units):
-            found.append(piece.filter(is_among(_unit_and_url(piece), ascending) & (piece["start"].to_numpy() >= 0)))
-        if not found:
-            return None
-        rows = pa.concat_batches(found)
-        rows = rows.take(np.lexsort((rows["place"].to_numpy(), _unit_and_url(rows))))
-        first, counts = equal_range(wanted, _unit_and_url(rows))
-        return _Placed(rows, first, np.minimum(counts, MOST_VERSIONS))
 
+@dataclass(frozen=True)
+class _Placed:
+    """One side's placements of some candidates. Only their numbers are held: a unit may stand on millions of pages."""
 
-class _Placed(NamedTuple):
-    rows: pa.RecordBatch
-    first: np.ndarray  # for each candidate
+    side: str
+    runs: Runs
+    units: KeyRange
+    numbers: np.ndarray  # of rows among those of the units, by candidate and place
+    first: np.ndarray  # in `numbers`, for each candidate
     counts: np.ndarray
+
+    @classmethod
+    def of(cls, candidates: pa.RecordBatch, side: str, runs: Runs) -> "_Placed":
+        wanted, units = (
+            mixed(*numbers_in(candidates, "key", f"{side}_key")),
+            KeyRange.around(candidates["key"].to_numpy()),
+        )
+        found, seen = [np.zeros((3, 0), np.int64)], 0
+        for piece in runs.pieces(units):
+            rows = np.flatnonzero(piece["start"].to_numpy() >= 0)
+            found.append(np.stack([_unit_and_url(piece)[rows], piece["place"].to_numpy()[rows], seen + rows]))
+            seen += len(piece)
+        key, place, numbers = np.concatenate(found, axis=1)
+        order = np.lexsort((place, key))
+        first, counts = equal_range(wanted, key[order])
+        return cls(side, runs, units, numbers[order], first, np.minimum(counts, MOST_VERSIONS))
+
+    def columns(self, candidates: np.ndarray, versions: np.ndarray) -> dict[str, pa.Array]:
+        numbers, places = np.unique(self.numbers[self.first[candidates] + versions], return_inverse=True)
+        taken, seen = [], 0
+        for piece in self.runs.pieces(self.units):
+            low, high = np.searchsorted(numbers, [seen, seen + len(piece)])
+            taken.append(piece.drop_columns(["key", "url_key"]).take(numbers[low:high] - seen))
+            seen += len(piece)
+        rows = pa.concat_batches(taken).take(places)
+        return {f"{self.side}_{name}": column for name, column in columns_of(rows).items()}
 
 
 def _unit_and_url(placements: pa.RecordBatch) -> np.ndarray:

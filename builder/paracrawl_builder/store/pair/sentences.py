@@ -9,6 +9,7 @@ import pyarrow as pa
 from paracrawl_builder.core.arrays import columns_of, numbers_in
 from paracrawl_builder.core.groups import Groups, mixed, run_bounds
 from paracrawl_builder.engine import KEPT, Job, KeyRange, Runner, Runs, Step, Tally
+from paracrawl_builder.engine.run_writer import RunWriter
 from paracrawl_builder.engine.shuffle import SORTED_AT_ONCE
 from paracrawl_builder.names import SIDES
 from paracrawl_builder.store.outcomes import OUTCOMES, Outcome, outcomes_without_pages
@@ -38,8 +39,8 @@ class AlignedSentences:
     @classmethod
     def of(cls, corpus: Corpus, runner: Runner) -> "AlignedSentences":
         links = Links.find(corpus, runner)
-        ranges = corpus.units.ranges(runner.budget.tasks(corpus.units.size + links.size))
-        results = runner.map("link sentences", [LinkSentences(links, units) for units in ranges])
+        shares = corpus.units.in_turns(corpus.units.size + links.size, runner.budget)
+        results = runner.map("link sentences", [LinkSentences(links, ranges) for ranges in shares])
         return cls(Runs.of(results), Tally.sum([corpus.tally, *(done.tally for done in results)]), corpus.pages)
 
 
@@ -59,23 +60,25 @@ def page_pairs(sentences: Runs, keys: KeyRange, job: Job, names: Sequence[str] =
 @dataclass(frozen=True)
 class LinkSentences(Step[None]):
     links: Links
-    units: UnitRange
+    ranges: list[UnitRange]
 
     def run(self, job: Job) -> None:
+        with job.runs() as runs:
+            for units in self.ranges:
+                self._link(units, runs, job)
+
+    def _link(self, own: UnitRange, runs: RunWriter, job: Job) -> None:
         names = ["id", "score", *SIDES, "source_host", "target_host"]
-        units = pa.concat_batches([batch for _, batch in self.units.read(names)])
+        units = pa.concat_batches([batch for _, batch in own.read(names)])
         is_linked = np.zeros(len(units), bool)
         places = [f"{side}_{name}" for side in SIDES for name in PLACE_COLUMNS]
-        with job.runs() as runs:
-            for links in self.links.read(self.units.keys, job.limit):
-                rows = links["key"].to_numpy() - self.units.keys.start
-                is_linked[rows] = True
-                columns = columns_of(units.select(["id", "score", *SIDES]).take(rows))
-                columns |= columns_of(links.select(["shared_units", "pairing_strength", *places]))
-                runs.add(
-                    {"key": mixed(*numbers_in(links, "source_key", "target_key")), "unit": links["key"], **columns}
-                )
-        sides = [np.maximum(outcomes_without_pages(units, n), self.links.outcomes(n, self.units.keys)) for n in (0, 1)]
+        for links in self.links.read(own.keys, job.limit):
+            rows = links["key"].to_numpy() - own.keys.start
+            is_linked[rows] = True
+            columns = columns_of(units.select(["id", "score", *SIDES]).take(rows))
+            columns |= columns_of(links.select(["shared_units", "pairing_strength", *places]))
+            runs.add({"key": mixed(*numbers_in(links, "source_key", "target_key")), "unit": links["key"], **columns})
+        sides = [np.maximum(outcomes_without_pages(units, n), self.links.outcomes(n, own.keys)) for n in (0, 1)]
         outcomes = np.minimum(*sides)[~is_linked]
         is_on_pages = outcomes > Outcome.NOT_ON_PAGE
         job.tally.count_each(LINKED_UNITS, OUTCOMES, outcomes[~is_on_pages])

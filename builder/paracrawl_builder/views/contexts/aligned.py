@@ -1,6 +1,7 @@
 """`aligned_contexts`: one context a side, from the one best link of each unit."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from paracrawl_builder.store.pages import Found
 from paracrawl_builder.store.pair.held_out import HeldOut
 from paracrawl_builder.store.pair.links import Links
 from paracrawl_builder.store.pair.sentences import both_sides
+from paracrawl_builder.store.units import UnitRange
 from paracrawl_builder.views.contexts.render import FOLLOWING, context_columns, loosest_window, render_contexts
 from paracrawl_builder.views.contexts.site_boilerplate import SITE_BOILERPLATE
 from paracrawl_builder.views.corpus_view import PAIRING_COLUMNS, CorpusView
@@ -48,8 +50,8 @@ class AlignedContexts(CorpusView):
     def render(self, order: Order) -> Rendering:
         corpus, hold_out = self.corpus(order), self.hold_out(order)
         links, held = Links.find(corpus, order.common), hold_out[0].held if hold_out else None
-        ranges = corpus.units.ranges(order.runner.budget.tasks(links.size + _UNIT_SIZE * corpus.units.count))
-        chosen = order.runner.map("choose pages", [ChooseLinks(links, units.keys, held) for units in ranges])
+        shares = corpus.units.in_turns(links.size + _UNIT_SIZE * corpus.units.count, order.runner.budget)
+        chosen = order.runner.map("choose pages", [ChooseLinks(links, ranges, held) for ranges in shares])
         return render_contexts(corpus, order, hold_out, chosen)
 
 
@@ -58,35 +60,40 @@ class ChooseLinks(Step[None]):
     """Leaves a run with a row for every unit, and for each side runs of the matches to cut, by place."""
 
     links: Links
-    units: KeyRange
+    ranges: list[UnitRange]
     held: HeldOut | None
 
     def run(self, job: Job) -> None:
-        best = None
-        for links in self.links.read(self.units, job.limit):
-            with_contexts = links.filter((both_sides(links, "start") > 0).all(axis=0))
-            best = self._best(pa.concat_batches([best, with_contexts]) if best else with_contexts)
-        rows = np.full(self.units.end - self.units.start, -1)
+        with job.runs(share=2) as of_units, job.runs("source", 4) as source, job.runs("target", 4) as target:
+            for units in self.ranges:
+                best = self._chosen(units.keys, job.limit)
+                of_units.add(self._by_unit(best, units.keys, job.limit))
+                for side, runs in zip(SIDES, (source, target), strict=True) if best else ():
+                    matches = {name: best[f"{side}_{name}"] for name in ("start", "end", "found")}
+                    runs.add({"key": best[f"{side}_place"], "unit": best["key"], **matches})
+
+    def _chosen(self, units: KeyRange, limit: int) -> pa.RecordBatch:
+        batches = self.links.read(units, limit)
+        best = [self._best(links.filter((both_sides(links, "start") > 0).all(axis=0))) for links in batches]
+        return self._best(pa.concat_batches(best)) if best else pa.record_batch({})
+
+    def _by_unit(self, best: pa.RecordBatch, units: KeyRange, limit: int) -> dict[str, Any]:
+        rows = np.full(units.end - units.start, -1)
         if best:
-            rows[best["key"].to_numpy() - self.units.start] = np.arange(len(best))
+            rows[best["key"].to_numpy() - units.start] = np.arange(len(best))
 
         def by_unit(name: str, kind: pa.DataType) -> pa.Array:
             return take_or_null(best[name], rows).cast(kind) if best else pa.nulls(len(rows), kind)
 
-        columns = {"key": np.arange(*self.units), **{name: by_unit(name, kind) for name, kind in PAIRING_COLUMNS}}
+        columns = {"key": np.arange(*units), **{name: by_unit(name, kind) for name, kind in PAIRING_COLUMNS}}
         for number, side in enumerate(SIDES):
             columns |= {
                 f"{side}_{name}": by_unit(f"{side}_{origin}", kind) for name, (origin, kind) in _OF_LINKS.items()
             }
             columns[f"{side}_match"] = pa.array([each.label for each in Found]).take(columns[f"{side}_match"])
-            columns[f"{side}_outcome"] = self.links.outcomes(number, self.units)
-            columns[f"{side}_pages"] = self._page_counts(number, job.limit)
-            if best:
-                with job.runs(side) as runs:
-                    matches = {name: best[f"{side}_{name}"] for name in ("start", "end", "found")}
-                    runs.add({"key": best[f"{side}_place"], "unit": best["key"], **matches})
-        with job.runs() as runs:
-            runs.add(columns)
+            columns[f"{side}_outcome"] = self.links.outcomes(number, units)
+            columns[f"{side}_pages"] = self._page_counts(number, units, limit)
+        return columns
 
     def _best(self, links: pa.RecordBatch) -> pa.RecordBatch:
         """Pages that are not held out; of those, the ones that share most units; and then the first in the crawl."""
@@ -94,10 +101,10 @@ class ChooseLinks(Step[None]):
         splits = [self.held.splits_of(links[f"{side}_url"]) for side in SIDES] if self.held else []
         return links.take(Groups(unit, by=[*splits, -shared, source, target]).firsts)
 
-    def _page_counts(self, side: int, limit: int) -> np.ndarray:
+    def _page_counts(self, side: int, units: KeyRange, limit: int) -> np.ndarray:
         """Under how many URLs each unit's sentence was found."""
-        counts = np.zeros(self.units.end - self.units.start, np.int32)
-        for batch in self.links.placements[side].read(self.units, limit, ["key", "url_key", "start"], ordered=False):
+        counts = np.zeros(units.end - units.start, np.int32)
+        for batch in self.links.placements[side].read(units, limit, ["key", "url_key", "start"], ordered=False):
             unit, url = numbers_in(batch.filter(batch["start"].to_numpy() >= 0), "key", "url_key")
-            counts += np.bincount(unit[Groups(unit, url).firsts] - self.units.start, minlength=len(counts))
+            counts += np.bincount(unit[Groups(unit, url).firsts] - units.start, minlength=len(counts))
         return counts

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 from paracrawl_builder.core.arrays import bytes_of, numbers_in, with_columns
 from paracrawl_builder.core.groups import bounds_of, stretches
 from paracrawl_builder.engine import Job, Runs
-from paracrawl_builder.engine.shuffle import sorted_by_key
+from paracrawl_builder.engine.shuffle import Cursor, sorted_by_key
 from paracrawl_builder.store.outcomes import Outcome, outcomes_of
 from paracrawl_builder.store.pages import PageStep
 from paracrawl_builder.views.contexts.site_boilerplate import repeated_lines
@@ -47,13 +47,12 @@ class CutContexts(PageStep[int]):
 
     def run(self, job: Job) -> int:
         total = 0
-        with (job.folder / TEXT_FILE).open("wb") as file, job.runs() as runs:
+        with (job.folder / TEXT_FILE).open("wb") as file, job.runs(share=2) as runs:
             for spans, text in self._gathered(file, job.limit):
                 total += sum(int(column.sum()) for column in numbers_in(spans, "length", "following"))
                 chosen = choose(sorted_by_key(spans), self.cutting.max_contexts)
                 job.tally.count((CUT, self.language), SURPLUS, context_count(spans) - context_count(chosen))
                 runs.add(_copied_out(chosen, text, file) if self.cutting.copy_out else chosen)
-                runs.flush()
         return total
 
     def _gathered(self, file: IO[bytes], limit: int) -> Iterator[tuple[pa.RecordBatch, bytearray]]:
@@ -74,16 +73,17 @@ class CutContexts(PageStep[int]):
             yield pa.concat_batches(held), held_text
 
     def _all_spans(self, limit: int) -> Iterator[tuple[pa.RecordBatch, bytes]]:
+        repeated = None if self.repeated is None else Cursor(self.repeated.read(self.all_places, limit // 4))
         for part in self.parts:
             for pages, matches in part.read() if self.chosen is None else part.read_with(self.chosen, limit):
                 data, bounds = bytes_of(pages["text"])
                 page, start, end = numbers_in(matches, "page", "start", "end")
                 low, places = bounds[page], part.places(matches)
                 start, end = low + np.maximum(start, 0), low + np.maximum(end, 0)
+                lines = None if repeated is None else repeated_lines(repeated, places, page, bounds)
                 for stretch in stretches_of(data, low, start, end, bounds[page + 1]):
-                    if self.repeated is not None:
+                    if lines is not None:
                         origin = int(start[stretch.rows[0]] - stretch.start[0])
-                        lines = repeated_lines(self.repeated, places, page, bounds, limit)
                         stretch = without_lines(stretch, *np.clip(lines - origin, 0, len(stretch.text)))
                     windows = windows_in(stretch, self.cutting.window, self.cutting.following, self.language)
                     yield self._spans(windows, pages, matches.take(stretch.rows), places[stretch.rows]), windows.text

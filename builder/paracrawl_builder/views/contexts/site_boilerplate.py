@@ -12,6 +12,7 @@ from paracrawl_builder.core.groups import Groups, is_among, mixed, ranks_within
 from paracrawl_builder.core.options import Option, whole
 from paracrawl_builder.core.text.urls import hosts_of, normal_urls
 from paracrawl_builder.engine import Job, KeyRange, Runner, Runs, Step, key_ranges
+from paracrawl_builder.engine.shuffle import Cursor
 from paracrawl_builder.store.pages import MatchedPart, PageStep, group_parts
 
 SITE_BOILERPLATE = Option(
@@ -28,10 +29,10 @@ def find_repeated(pages: Sequence[MatchedPart], least: int, runner: Runner) -> R
     return Runs.of(runner.map("find boilerplate", [FindRepeated(lines, evidence, keys, least) for keys in ranges]))
 
 
-def repeated_lines(repeated: Runs, places: np.ndarray, page: np.ndarray, bounds: np.ndarray, limit: int) -> np.ndarray:
+def repeated_lines(repeated: Cursor, places: np.ndarray, page: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """Starts and ends of the repeated lines of these pages (by ascending place, and by row), in their batch's text."""
     found = [np.zeros((2, 0), np.int64)]
-    for lines in repeated.read(KeyRange.around(places), limit):
+    for lines in repeated.take_all(KeyRange.around(places).end):
         keys = lines["key"].to_numpy()
         here = is_among(keys, places)
         origin = bounds[page[np.searchsorted(places, keys[here])]]
