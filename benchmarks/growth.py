@@ -76,7 +76,7 @@ def cost_of(command: list[str], work: Path) -> tuple[Cost, float]:
     out, log, sizes, ended = work / "out", work / "calls", [0], threading.Event()
 
     def watch() -> None:
-        while not ended.wait(0.05):
+        while not ended.wait(0.01):
             sizes.append(scratch_size(out))
 
     tracer = ["strace", "--follow-forks", "--seccomp-bpf", "--trace=openat", f"--output={log}"]

@@ -1,7 +1,10 @@
+import pickle
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from paracrawl_builder.commands.main import main
+from paracrawl_builder.engine.local import LocalEngine
 from support.corpus import rows, site
 from support.hub import Hub
 from support.published import lay_out
@@ -10,6 +13,29 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that mostly wait begin first. Those that load a model come last: it makes every later fork slow."""
+
+    def turn(item):
+        needed = " ".join(mark.kwargs.get("reason", "") for mark in item.iter_markers("skipif"))
+        return 0 if "slurmd" in needed else 2 if "transformers" in needed else 1
+
+    items.sort(key=turn)
+
+
+@pytest.fixture(autouse=True)
+def in_one_process(request, monkeypatch):
+    """Forking takes longer than a tiny build. Tasks are still pickled, and `support.running.command` still forks."""
+
+    def execute(engine, tasks):
+        for task in tasks:
+            pickle.loads(pickle.dumps(task)).run()
+            yield task
+
+    if not request.node.get_closest_marker("forks"):
+        monkeypatch.setattr(LocalEngine, "execute", execute)
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ from support.corpus import rows
 from support.running import needs
 from support.untidy import flags, write_untidy
 
+pytestmark = pytest.mark.exhaustive
 OPTIONS = [option.name for option in (*all_options(), *READING_OPTIONS, CONTEXT_SIDE)]
 MODELS = ["sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "sentence-transformers/all-MiniLM-L6-v2"]
 # Without these, a view has nothing left for some filters to do.
@@ -172,6 +173,12 @@ def folder(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def plain():
+    """What comes out without the option, which is the same for most."""
+    return {}
+
+
 @pytest.mark.parametrize("view", VIEWS.names)
 @pytest.mark.parametrize(
     "name",
@@ -180,7 +187,7 @@ def folder(tmp_path_factory):
         for name in OPTIONS
     ],
 )
-def test_an_option_has_its_effect_or_is_refused_by_name(folder, tmp_path, monkeypatch, name, view):
+def test_an_option_has_its_effect_or_is_refused_by_name(folder, plain, tmp_path, monkeypatch, name, view):
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "xdg"))
     given, beside = setting(name, view, folder)
     for label, interface in INTERFACES.items():
@@ -198,6 +205,12 @@ def test_an_option_has_its_effect_or_is_refused_by_name(folder, tmp_path, monkey
                 assert name in options, f"{label}: {error}"
                 return str(error)
 
+        def without_it(label=label, loose=loose):
+            key = repr((view, label, loose, beside))
+            if key not in plain:
+                plain[key] = outcome(beside)
+            return plain[key]
+
         try:
             with_it = outcome(given)
         except Refused as refusal:
@@ -210,9 +223,9 @@ def test_an_option_has_its_effect_or_is_refused_by_name(folder, tmp_path, monkey
         if name == "store":
             assert (folder / "nowhere/store.json").exists()
         elif name in SAME_ROWS:
-            assert (label in MAKING, with_it) == (True, outcome(beside)), label
+            assert (label in MAKING, with_it) == (True, without_it()), label
         elif not has_nothing_to_change(name, view, label):
-            assert with_it != outcome(beside), label
+            assert with_it != without_it(), label
 
 
 def has_nothing_to_change(name, view, label):

@@ -1,6 +1,5 @@
 import json
 import subprocess
-import sys
 import urllib.request
 from contextlib import suppress
 
@@ -72,16 +71,15 @@ def test_bad_output_is_dropped_faults_are_retried_and_a_stopped_run_goes_on(pivo
     assert "machine-translated**" in (out / "README.md").read_text()
 
 
-@needs("transformers", "uvicorn")
+@pytest.mark.exhaustive
+@needs(programs=["transformers"])
 def test_a_real_server(pivot, tmp_path, out):
     (tmp_path / "a.tsv").write_text(
         "Good morning, my friend.\tGuten Morgen.\nThe house is very big.\tDas Haus ist groß.\n"
     )
     port = free_port()
     words = ["serve", MODEL, "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(
-        [sys.executable, "-m", "transformers.cli.transformers", *words], stderr=subprocess.DEVNULL
-    ) as server:
+    with subprocess.Popen(["transformers", *words], stderr=subprocess.DEVNULL) as server:
 
         def is_up():
             assert server.poll() is None

@@ -7,7 +7,7 @@ import pytest
 from paracrawl_builder.dataset.card import split_card
 from support.corpus import rows, site
 from support.hub import FULL, Repo
-from support.running import command, python
+from support.running import command, needs_hub_client, python
 
 CONFIG, REPO = "eng-deu.both_contexts", "someone/contexts"
 SHARDS = 110
@@ -87,6 +87,7 @@ def test_a_commit_that_succeeds_after_its_time_out_is_not_made_again(hub, builds
     assert hub.repos[REPO].history == hub.repos["someone/calm"].history
 
 
+@needs_hub_client(1, 20)
 def test_files_are_recognised_by_their_xet_hash(hub, builds):
     command("publish", builds / "few", REPO, env=hub.env)
     hub.repos[REPO].xet = True
@@ -108,6 +109,7 @@ class Huge(bytes):
         return 100 * 10**9
 
 
+@needs_hub_client(1, 20)
 def test_the_private_quota_is_foreseen_and_named(hub, builds):
     assert "within the 100GB of a free account" in command("publish", builds / "few", REPO, "--dry-run", env=hub.env)
     hub.repos["someone/else"] = Repo(True, [{"weights": Huge()}])

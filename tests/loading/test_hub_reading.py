@@ -11,7 +11,7 @@ import pytest
 
 from support.corpus import rows
 from support.hub import GATED, TOKEN
-from support.running import command, needs, python
+from support.running import command, needs, needs_hub_client, python
 from support.servers import DROP
 
 REPO = "Proyag/paracrawl_context"
@@ -103,6 +103,7 @@ def test_a_stream_makes_few_requests_and_keeps_the_token_from_the_other_host(hub
     assert hub.storage.sent < 1.01 * size
 
 
+@needs_hub_client(1, 2)
 def test_a_stream_outlasts_the_rate_limit_expired_addresses_and_dropped_connections(hub, size, english):
     hub.storage.lifetime = 0.3
     hub.limit_resolving(2, 3)
@@ -116,6 +117,7 @@ def test_a_stream_outlasts_the_rate_limit_expired_addresses_and_dropped_connecti
     assert not any(secret in line for line in logged for secret in ("signed-secret", TOKEN))
 
 
+@needs_hub_client(1, 2)
 def test_it_waits_as_long_as_it_is_told_and_through_a_long_outage(hub, size, english):
     waits = iter([0, 290])
     hub.seconds_to_wait = lambda: next(waits, 0)

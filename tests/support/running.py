@@ -1,6 +1,7 @@
 """Running the product in a process of its own, and tests that need more than the core install."""
 
 import ctypes
+import importlib.metadata
 import importlib.util
 import json
 import os
@@ -81,6 +82,12 @@ def wait_for(condition, seconds=60):
                 return found
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.005)
+
+
+def needs_hub_client(*version):
+    """Older ones answer a 429 by themselves for a while, and know neither Xet's hashes nor an account's storage."""
+    own = tuple(map(int, importlib.metadata.version("huggingface_hub").split(".")[: len(version)]))
+    return pytest.mark.skipif(own < version, reason=f"needs huggingface_hub {version}")
 
 
 def needs(*modules, programs=()):

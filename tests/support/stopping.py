@@ -36,7 +36,8 @@ def run_stopped(words, number, stop, is_watched):
     def count(event, arguments):
         nonlocal changes
         is_change = event in _CHANGES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
-        if is_change and os.getpid() == driver and any(is_watched(str(each)) for each in arguments[:2]):
+        paths = [str(each) for each in arguments[:2] if ".partial/" not in str(each) or ".scratch" not in str(each)]
+        if is_change and os.getpid() == driver and any(map(is_watched, paths)):
             changes += 1
             if changes == number + 1:
                 stop()

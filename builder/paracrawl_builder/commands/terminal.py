@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from paracrawl_builder.core.options import Option, Options, boolean, files, locations, name_list
+from paracrawl_builder.core.options import Option, Options, boolean, files, locations, name_list, several_files
 from paracrawl_builder.dataset.entry import Entry
 from paracrawl_builder.dataset.folder import PAGE
 from paracrawl_builder.dataset.replacing import OVERWRITE
@@ -38,6 +38,8 @@ def add_options(
             "metavar": option.metavar,
             "action": "append" if option.parse in _REPEATABLE else "store",
         }
+        if option.parse is several_files:
+            style |= {"action": "extend", "nargs": "+"}
         if option.parse is boolean:
             style = {"action": "store_true" if option.default is False else argparse.BooleanOptionalAction}
         about = option.help if option.default in (None, False, ()) else f"{option.help} (default: {option.default})"

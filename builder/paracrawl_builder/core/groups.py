@@ -51,6 +51,12 @@ def bounds_of(lengths: np.ndarray) -> np.ndarray:
     return bounds
 
 
+def sums_between(values: np.ndarray, first: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """Of whole numbers, for each range."""
+    before = bounds_of(values)
+    return before[end] - before[first]
+
+
 def run_bounds(*keys: np.ndarray) -> np.ndarray:
     """Bounds of the runs of consecutive rows that are equal in every key."""
     changes = np.ones(len(keys[0]) + 1, bool)

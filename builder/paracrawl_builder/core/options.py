@@ -34,7 +34,7 @@ class Option(Generic[T]):
         values = list(value) if isinstance(value, tuple) else [value]
         if self.parse in (location, locations):
             values = [self.flag.lstrip("-").upper() for _ in values]
-        elif self.parse is files or os.path.exists(str(value)):
+        elif self.parse in (files, several_files) or os.path.exists(str(value)):
             values = [os.path.basename(os.path.normpath(str(each).partition("?")[0])) for each in values]
         return " ".join(f"{self.flag} {shlex.quote(str(each))}" for each in values)
 
@@ -160,6 +160,11 @@ def locations(value: Any) -> tuple[str, ...]:
 
 def files(value: Any) -> tuple[str, ...]:
     """As `locations`, for files that a card may call by their names."""
+    return locations(value)
+
+
+def several_files(value: Any) -> tuple[str, ...]:
+    """As `files`, where one flag takes several."""
     return locations(value)
 
 

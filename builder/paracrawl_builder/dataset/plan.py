@@ -31,7 +31,9 @@ class Plan:
         cls, config: Config, options: Options, store: Store, view: View | None = None, may_cut: bool = True
     ) -> "Plan":
         view = view or view_of(config)
-        inputs, columns = store.known_inputs.recognised(view.find_inputs(config, options, store)), view.columns(options)
+        inputs = store.known_inputs.recognised(view.find_inputs(config, options, store))
+        options |= view.implied(inputs)
+        columns = view.columns(options)
         names = view.final_names(columns.names, config.pair)
         spare = [each for each in view.spare_columns(inputs) if each.name not in names]
         offer = Offer(columns, names, view.made(options), spare)

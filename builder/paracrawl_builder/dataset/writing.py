@@ -107,7 +107,7 @@ def _write_family(
         corpus=corpus,
         store=session.store,
         runner=runner,
-        common=session.runner_for(pairing, first.inputs, first.options[MATCH]),
+        common=session.runner_for(pairing, first.inputs, first.options.only([MATCH, FIRST_UNITS])),
     )
     rendering = first.view.render(order)
     scores = runner.scratch / "scores" if session.store.is_read_only else session.store.scores

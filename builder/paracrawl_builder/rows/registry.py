@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from paracrawl_builder.core.options import Option
 from paracrawl_builder.core.registry import Registry
+from paracrawl_builder.rows.filters.alignment import MinAlignment
 from paracrawl_builder.rows.filters.bicleaner import MinBicleaner
 from paracrawl_builder.rows.filters.domains import BlockDomains
 from paracrawl_builder.rows.filters.duplicates import DeduplicateLists, DeduplicatePairs
@@ -21,6 +22,7 @@ from paracrawl_builder.rows.shaping.cap import MaxContexts
 from paracrawl_builder.rows.shaping.contacts import MaskContacts
 from paracrawl_builder.rows.shaping.draw import Draw
 from paracrawl_builder.rows.shaping.lists import AsList
+from paracrawl_builder.rows.shaping.max_tokens import MaxTokens
 from paracrawl_builder.rows.shaping.runs import CutIntoRuns
 from paracrawl_builder.rows.shaping.window import Window, WindowLines
 from paracrawl_builder.rows.stage import Stage
@@ -29,6 +31,7 @@ STAGES: Registry[type[Stage]] = Registry(
     ExcludeTests,  # before shaping, which could cut a test sentence in two
     BlockDomains,
     MinBicleaner,
+    MinAlignment,
     DropJunk,
     DropBoilerplate,
     MaskContacts,
@@ -41,6 +44,7 @@ STAGES: Registry[type[Stage]] = Registry(
     DeduplicatePairs,
     LanguageCheck,
     MinSimilarity,
+    MaxTokens,
     CutIntoRuns,
     MinSentences,
     MinWords,

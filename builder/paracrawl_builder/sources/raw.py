@@ -14,6 +14,7 @@ from paracrawl_builder.files.records import read_memo
 from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Source, children_of, is_remote, stem_and_suffix
 from paracrawl_builder.languages import PAIR_IN_NAME, pairs_in_name
 from paracrawl_builder.names import Pair
+from paracrawl_builder.sources.bitext.placed import BITEXT, BITEXT_COLUMNS, PlacedBitext
 from paracrawl_builder.sources.crawl.format import CrawlFile
 from paracrawl_builder.sources.crawl.layout import find_crawl
 
@@ -25,15 +26,15 @@ RAW = Option(
 )
 TMX = Option("tmx", location, None, "the TMX, or a folder of them, if not in RAW", "PATH", keyed=False)
 CRAWL: Option[tuple[str, ...]] = Option(
-    "crawl", locations, (), "the crawl, if not in RAW; may be repeated", "PATH", keyed=False
+    "crawl", locations, (), "a folder or a file of the crawl, if not in RAW; may be repeated", "PATH", keyed=False
 )
 COLLECTIONS: Option[tuple[str, ...]] = Option(
     "collections", name_list, (), "only these collections of the crawl", "A,B", keyed=False
 )
 FIRST_UNITS = Option("first_units", whole(1, 2**62), None, "read only the first N units of the TMX")
 MATCH = choice("match", ["tolerant", "exact"], "tolerant", "how a sentence is found; exact is the paper's method")
-RAW_PLACES: AnyOptions = (RAW, TMX, CRAWL)
-CORPUS_OPTIONS: AnyOptions = (*RAW_PLACES, COLLECTIONS, FIRST_UNITS, MATCH, MAX_DAMAGED)
+RAW_PLACES: AnyOptions = (RAW, TMX, CRAWL, BITEXT)
+CORPUS_OPTIONS: AnyOptions = (*RAW_PLACES, BITEXT_COLUMNS, COLLECTIONS, FIRST_UNITS, MATCH, MAX_DAMAGED)
 
 _TMX_NAME = re.compile(rf"(?i).*\.tmx{COMPRESSION_SUFFIX}")
 _PLAIN_NAME = re.compile(rf"(?i)(?:.*[._])?{PAIR_IN_NAME}\..*")  # taken before one such as `en-uk-v1.tmx`
@@ -42,13 +43,15 @@ _PLAIN_NAME = re.compile(rf"(?i)(?:.*[._])?{PAIR_IN_NAME}\..*")  # taken before 
 @dataclass(frozen=True)
 class RawPair:
     pair: Pair
-    tmx: Source
+    tmx: Source | PlacedBitext
     crawl: tuple[list[CrawlFile], ...]  # for each side
     licence: str | None
 
     @classmethod
-    def find(cls, pair: Pair, options: Options, needed_sides: Sequence[int]) -> "RawPair":
-        tmx = _find_tmx(options, pair)
+    def find(cls, pair: Pair, options: Options, bitext: PlacedBitext | None, needed_sides: Sequence[int]) -> "RawPair":
+        if bitext:
+            options.refuse([TMX], pair, "bitext takes its place")
+        tmx = bitext or _find_tmx(options, pair)
         if not options[CRAWL] and not options[RAW]:
             raise OptionError("name the crawl with --crawl, or its parent folder with --raw")
         roots = options[CRAWL] or (f"{options[RAW]}/crawl",)
@@ -57,12 +60,19 @@ class RawPair:
         )
         for language in (pair.languages[side] for side in needed_sides if not crawl[side]):
             raise InputError(
-                f"{', '.join(roots)} has no pages in {language}: expected COLLECTION/{language}/url.gz and text.gz. "
+                f"{', '.join(roots)} has no pages in {language}: expected COLLECTION/{language}/url.gz and text.gz, "
+                "or WARC, WET, Parquet or JSON Lines files. "
                 "Name the crawl with --crawl, or download it. To render from a store alone, give --store without --raw."
             )
         everything = [tmx, *(file.texts for files in crawl for file in files)]
-        is_paracrawl = all(_is_paracrawl(source, options[RAW]) for source in everything)
+        is_paracrawl = all(isinstance(each, Source) and _is_paracrawl(each, options[RAW]) for each in everything)
         return cls(pair, tmx, crawl, "cc0-1.0" if is_paracrawl else None)
+
+
+def has_tmx(options: Options, pair: Pair) -> bool:
+    """Whether RAW has one."""
+    names = children_of(folder) if (folder := options[RAW]) else ()
+    return any(_TMX_NAME.fullmatch(name) and pair.order_in(name) for name in names)
 
 
 def _find_tmx(options: Options, pair: Pair) -> Source:

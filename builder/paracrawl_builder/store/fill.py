@@ -69,11 +69,6 @@ class _Visit:
         return f"{self.side.name}/{self.number}"
 
     @property
-    def shared_name(self) -> str:
-        """The same for all pairs that have this file."""
-        return f"{self.side.language}/{self.key}"
-
-    @property
     def file(self) -> CrawlFile:
         assert self.raw, "only a file that is there can be without a scan"
         return self.raw
@@ -178,7 +173,7 @@ def _scan(store: Store, visits: list[_Visit], routed: dict[_Side, Runs], runner:
     """One pass over each file serves every side that wants it."""
     by_file: dict[str, list[_Visit]] = defaultdict(list)
     for visit in visits:
-        by_file[visit.shared_name].append(visit)
+        by_file[visit.key].append(visit)
     sides_of = {name: tuple(visit.side for visit in served) for name, served in by_file.items()}
     lists = {sides: [ListWanted(sum((routed[side] for side in sides), Runs()))] for sides in sides_of.values()}
     wanted = runner.within([[side.name for side in sides] for sides in lists]).map_groups("list wanted URLs", lists)
@@ -188,7 +183,7 @@ def _scan(store: Store, visits: list[_Visit], routed: dict[_Side, Runs], runner:
         first, names = served[0], sorted(visit.side.name for visit in served)
         step = ScanFile(
             file=first.file,
-            language=first.side.language,
+            language=first.side.language if len({visit.side.language for visit in served}) == 1 else "any language",
             wanted=wanted[sides_of[name]][0].folder,
             serves=names,
             threads=_threads(first.file.texts, total_size, runner),
@@ -220,10 +215,11 @@ def _match(store: Store, scans: Scans, wanted: dict[_Side, Runs], method: str, r
 
 def _corpus(store: Store, sides: list[_Side], scans: Scans, method: str, runner: Runner) -> Corpus:
     tally, pages = sides[0].units.tally, []
+    for scan in {scans[visit].folder: scans[visit] for side in sides for visit in side.visits}.values():
+        tally.add(scan.tally)
     for side in sides:
         parts: list[MatchedPart] = []
         for visit in side.visits:
-            tally.add(scans[visit].tally)
             for folder, part in visit.match_folders(store, scans[visit], method).items():
                 matched = Done.read(folder, int)
                 tally.add(matched.tally)

@@ -1,5 +1,6 @@
 """What filling the store for a pair is still to read, and about what that will leave there."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,14 +10,15 @@ from typing import NamedTuple
 from paracrawl_builder.engine import Done
 from paracrawl_builder.errors import DamagedFile
 from paracrawl_builder.files.source import Source
+from paracrawl_builder.sources.bitext.placed import PlacedBitext
 from paracrawl_builder.sources.tmx.chunks import read_tmx, unit_starts
 from paracrawl_builder.store.catalogue import Holding
-from paracrawl_builder.store.index import ROUTING_OVERHEAD
 from paracrawl_builder.store.pages import Scan
 from paracrawl_builder.store.store import Store
-from paracrawl_builder.store.units import Units
+from paracrawl_builder.store.units import ROUTING_OVERHEAD, Units
 
 _SAMPLE = 4 << 20  # bytes of the TMX as it is stored
+_TABLE_ROW = 300  # bytes of two URLs and two sentences
 _SEGMENT = re.compile(rb"<seg>([^<]*)")
 
 
@@ -57,7 +59,11 @@ class Forecast:
         """Exact if the store has the units, and else going by the start of the TMX."""
         if units := self.stored_units:
             return UnitSizes(units.count, sum(sum(block.value.urls) for block in units.blocks), units.size)
-        return _sampled_sizes(self.holding.raw.tmx, first_units) if self.holding.raw else UnitSizes(0, 0, 0)
+        tmx = self.holding.raw.tmx if self.holding.raw else None
+        if isinstance(tmx, PlacedBitext):
+            count = min(tmx.size / _TABLE_ROW, first_units or math.inf)
+            return UnitSizes(count, 2 * count, count * _TABLE_ROW)
+        return _sampled_sizes(tmx, first_units) if tmx else UnitSizes(0, 0, 0)
 
 
 def _sampled_sizes(tmx: Source, first_units: int | None) -> UnitSizes:

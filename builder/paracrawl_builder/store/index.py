@@ -2,33 +2,27 @@
 
 import json
 import os
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from paracrawl_builder.core.arrays import lengths_of
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.engine import KEPT, Done, Job, Runner, Step
 from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.errors import DamagedFile, InputError
-from paracrawl_builder.files.arrow import batch_writer
 from paracrawl_builder.files.commit import remove
-from paracrawl_builder.names import SIDES, Pair
+from paracrawl_builder.names import Pair
+from paracrawl_builder.sources.bitext.placed import PlacedBitext
 from paracrawl_builder.sources.raw import FIRST_UNITS, RawPair
 from paracrawl_builder.sources.tmx.chunks import Chunk, Envelope, read_tmx, unit_starts
-from paracrawl_builder.sources.tmx.units import DAMAGE, LANGUAGES, UNIT_SCHEMA, UNITS, UnitParser, check_languages
+from paracrawl_builder.sources.tmx.units import DAMAGE, LANGUAGES, UNITS, UnitParser, check_languages
 from paracrawl_builder.store.store import Store
-from paracrawl_builder.store.units import UNITS_FILE, UnitBlock, Units
+from paracrawl_builder.store.tables import IndexTables
+from paracrawl_builder.store.units import UnitBlock, Units, write_units
 
-ROUTING_OVERHEAD = 20  # bytes that go with a sentence to each of its URLs
-_COMMONEST = 100
 _PARSERS_PER_INFLATER = 4
 
 
@@ -50,20 +44,9 @@ class IndexBlock(Step[UnitBlock]):
         return self.share
 
     def run(self, job: Job) -> UnitBlock:
-        rows, sizes, urls = [], [], np.zeros(2, np.int64)
-        common: dict[str, Counter[str]] = {name: Counter() for name in ("collection", "source_host", "target_host")}
-        with batch_writer(job.folder / UNITS_FILE, UNIT_SCHEMA) as writer:
-            for batch in UnitParser(self.envelope, self.pair, self.label, job.tally).batches(self._chunks()):
-                writer.write_batch(batch)
-                url_counts = np.stack([lengths_of(batch[f"{side}_urls"]) for side in SIDES])
-                routed = np.stack([lengths_of(batch[side]) for side in SIDES]) + ROUTING_OVERHEAD
-                rows.append(batch.num_rows)
-                sizes.append(int((url_counts * routed).sum()))
-                urls += url_counts.sum(axis=1)
-                for name, seen in common.items():
-                    seen.update(_top_counts(batch[name]))
-        commonest = {name: dict(seen.most_common(_COMMONEST)) for name, seen in common.items()}
-        return UnitBlock(rows, sizes, urls.tolist(), commonest)
+        return write_units(
+            job.folder, UnitParser(self.envelope, self.pair, self.label, job.tally).batches(self._chunks())
+        )
 
     def _chunks(self) -> Iterator[Chunk]:
         with self.block.open("rb") as file:
@@ -90,7 +73,12 @@ def index_all(store: Store, raws: Mapping[Path, RawPair], options: Options, runn
     return stored
 
 
-def _steps(raw: RawPair, folder: Path, first_units: int | None, runner: Runner) -> Iterator[tuple[Path, IndexBlock]]:
+def _steps(
+    raw: RawPair, folder: Path, first_units: int | None, runner: Runner
+) -> Iterator[tuple[Path, Step[UnitBlock]]]:
+    if isinstance(raw.tmx, PlacedBitext):
+        yield folder / "00000", IndexTables(raw.tmx, raw.pair, first_units)
+        return
     scratch = runner.scratch / folder.name
     scratch.mkdir(parents=True, exist_ok=True)
     read: deque[float] = deque([0.0], maxlen=1)  # the share of the TMX that has been
@@ -133,14 +121,11 @@ def _first_units(chunks: Iterator[Chunk], count: int) -> Iterator[Chunk]:
         yield chunk
 
 
-def _top_counts(values: pa.Array) -> dict[str, int]:
-    counts = pc.value_counts(values)
-    top = counts.take(np.argsort(-counts.field("counts").to_numpy(), kind="stable")[:_COMMONEST])
-    return {each["values"]: each["counts"] for each in top.to_pylist() if each["values"]}
-
-
 def _check(units: Units, raw: RawPair, max_damaged: float) -> None:
     tally, where = units.tally, raw.tmx.location
+    if isinstance(raw.tmx, PlacedBitext):
+        raw.tmx.check_damage(tally, max_damaged)
+        return
     tally.check_damage(UNITS, DAMAGE, max_damaged, where)
     if not tally[UNITS].total():
         raise InputError(f"{where} holds no translation units")

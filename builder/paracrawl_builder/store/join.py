@@ -14,8 +14,7 @@ from paracrawl_builder.core.arrays import lengths_of, with_columns
 from paracrawl_builder.core.groups import equal_pairs, owners_of, stretches
 from paracrawl_builder.engine import Job, KeyRange, Runs, Step
 from paracrawl_builder.files.arrow import read_batches
-from paracrawl_builder.store.index import ROUTING_OVERHEAD
-from paracrawl_builder.store.units import UnitRange
+from paracrawl_builder.store.units import ROUTING_OVERHEAD, UnitRange
 
 _RECORD_BITS = 40
 _COPIED_AT_ONCE = 4 << 20  # bytes

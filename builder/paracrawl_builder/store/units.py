@@ -1,24 +1,29 @@
 """The units of one TMX, numbered from 0 in its order."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from paracrawl_builder.core.arrays import lengths_of
 from paracrawl_builder.core.groups import bounds_of
 from paracrawl_builder.engine import Done, KeyRange, Tally, key_ranges
 from paracrawl_builder.engine.budget import Budget
 from paracrawl_builder.errors import DamagedFile
-from paracrawl_builder.files.arrow import read_batches
+from paracrawl_builder.files.arrow import batch_writer, read_batches
 from paracrawl_builder.files.records import read_json, write_json
+from paracrawl_builder.names import SIDES
+from paracrawl_builder.sources.tmx.units import UNIT_SCHEMA
 
 UNITS_FILE = "units.arrow"
 _COMPLETE = "blocks.json"
-_COMMONEST = 20
+ROUTING_OVERHEAD = 20  # bytes that go with a sentence to each of its URLs
+_COMMONEST, _COMMONEST_OF_BLOCK = 20, 100
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,29 @@ class UnitBlock:
     sizes: list[int]  # of each batch: bytes of its sentences, each counted once for each of its URLs
     urls: list[int]  # of each side
     common: dict[str, dict[str, int]]  # for the collections and each side's hosts: the commonest, with their counts
+
+
+def write_units(folder: Path, batches: Iterable[pa.RecordBatch]) -> UnitBlock:
+    rows, sizes, urls = [], [], np.zeros(2, np.int64)
+    common: dict[str, Counter[str]] = {name: Counter() for name in ("collection", "source_host", "target_host")}
+    with batch_writer(folder / UNITS_FILE, UNIT_SCHEMA) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+            url_counts = np.stack([lengths_of(batch[f"{side}_urls"]) for side in SIDES])
+            routed = np.stack([lengths_of(batch[side]) for side in SIDES]) + ROUTING_OVERHEAD
+            rows.append(batch.num_rows)
+            sizes.append(int((url_counts * routed).sum()))
+            urls += url_counts.sum(axis=1)
+            for name, seen in common.items():
+                seen.update(_top_counts(batch[name]))
+    commonest = {name: dict(seen.most_common(_COMMONEST_OF_BLOCK)) for name, seen in common.items()}
+    return UnitBlock(rows, sizes, urls.tolist(), commonest)
+
+
+def _top_counts(values: pa.Array) -> dict[str, int]:
+    counts = pc.value_counts(values)
+    top = counts.take(np.argsort(-counts.field("counts").to_numpy(), kind="stable")[:_COMMONEST_OF_BLOCK])
+    return {each["values"]: each["counts"] for each in top.to_pylist() if each["values"]}
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,10 @@ class View(ABC):
     @abstractmethod
     def render(self, order: Order) -> Rendering: ...
 
+    def implied(self, inputs: Any) -> Options:
+        """Options without which nothing could be made of these inputs."""
+        return Options()
+
     def honoured(self, options: Options) -> AnyOptions:
         """Those of its options that have an effect beside the others that are given."""
         return self.options

@@ -8,6 +8,7 @@ import py3langid
 
 from paracrawl_builder.languages import has_usual_script, language_code, macrolanguage, main_code
 
+WRONG_LANGUAGE = "wrong language"  # as a reason
 MOST_LEAD = 10
 OPENING = 80  # characters
 MAX_CHARACTERS = 1000  # more tell nothing new, and cost time
@@ -53,7 +54,7 @@ def leads(texts: list[str], language: str) -> np.ndarray:
 
 def _lead(text: str, labels: frozenset[str]) -> float:
     # Most text shows its language in its opening, and then neither the rest nor a ranking of all is needed.
-    if py3langid.classify(text[:OPENING])[0] in labels:
+    if not text or py3langid.classify(text[:OPENING])[0] in labels:
         return 0
     ranking = py3langid.rank(text)
     return ranking[0][1] - next(score for label, score in ranking if label in labels)

@@ -1,6 +1,8 @@
 """Contexts in the published form, for sentences that come as a list instead of on a page."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from paracrawl_builder.core.text.flatten import without_markers
 from paracrawl_builder.core.text.tokens import Tokens
@@ -8,6 +10,14 @@ from paracrawl_builder.languages import is_unspaced
 from paracrawl_builder.names import LINE_BREAK
 
 _NEEDS_NO_SPACE = tuple("。！？」』")
+
+
+def followed_by_space(sentences: pa.Array, language: str) -> pa.Array:
+    """Ready to be put together as a paragraph."""
+    needs_none = pc.match_substring_regex(
+        sentences, f"^$|[{''.join(_NEEDS_NO_SPACE)}]$" if is_unspaced(language) else "^$"
+    )
+    return pc.binary_join_element_wise(sentences, pc.if_else(needs_none, "", " "), "")
 
 
 def preceding(sentences: list[str], starts_paragraph: list[bool], window: int, language: str) -> list[str]:

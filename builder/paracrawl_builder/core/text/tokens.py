@@ -90,6 +90,11 @@ class Tokens:
         return self._gaps.before(np.maximum(end - 1, 0) if self._is_unspaced else end)
 
 
+def token_counts(texts: pa.Array, language: str) -> np.ndarray:
+    data, bounds = bytes_of(texts)
+    return Tokens(data, language).count(bounds[:-1], bounds[1:])
+
+
 def _ones_below(words: np.ndarray, bits: np.ndarray) -> np.ndarray:
     return np.bitwise_count(words & ((_ONE << bits) - _ONE))
 

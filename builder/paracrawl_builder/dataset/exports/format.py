@@ -6,10 +6,12 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from paracrawl_builder.core.arrays import is_list, lists_of
+from paracrawl_builder.core.arrays import is_list, lengths_of, lists_of, numbers_of
+from paracrawl_builder.core.groups import ranks_in
 from paracrawl_builder.core.options import Option, choice
-from paracrawl_builder.core.text.running_context import preceding
+from paracrawl_builder.core.text.running_context import followed_by_space, preceding
 from paracrawl_builder.core.text.tokens import as_text
 from paracrawl_builder.names import SIDES, Pair
 
@@ -35,6 +37,20 @@ class Pairs:
 
     def sentences(self, side: str) -> pa.Array:
         return self.documents(side).flatten()
+
+    def passages(self, side: str) -> pa.Array:
+        """The text of each row, or of each stretch between its gaps, with a line for each paragraph."""
+        if not self.are_lists:
+            return self.batch[side]
+        sentences, opens_row = self.sentences(side), ranks_in(lengths_of(self.batch[side])) == 0
+        opens_passage = opens_row | self._flags("gap")
+        paragraphs = np.flatnonzero(opens_passage | self._flags("new_paragraph"))
+        spaced = followed_by_space(sentences, self.pair.languages[SIDES.index(side)])
+        lines = pc.ascii_rtrim(as_text(lists_of(spaced, np.diff(paragraphs, append=len(sentences))), ""), " ")
+        return as_text(lists_of(lines, np.diff(np.flatnonzero(opens_passage[paragraphs]), append=len(lines))), "\n")
+
+    def _flags(self, name: str) -> np.ndarray | bool:
+        return numbers_of(self.batch[name].flatten()) if name in self.batch.schema.names else False
 
     def contexts(self, side: str) -> pa.Array:
         if not self.are_lists:

@@ -9,6 +9,7 @@ from paracrawl_builder.core.arrays import numbers_of
 from paracrawl_builder.core.options import Option, share
 from paracrawl_builder.rows.rows import Rows
 from paracrawl_builder.rows.stage import PairFilter
+from paracrawl_builder.store.pair.sentences import ALIGNMENT_SCORE
 
 
 @dataclass(frozen=True)
@@ -24,4 +25,5 @@ class MinBicleaner(PairFilter):
 
     def rejects(self, rows: Rows) -> np.ndarray:
         scores = rows["bicleaner"].flatten() if rows.are_lists else rows["bicleaner"]
-        return ~(numbers_of(scores) >= np.float32(self.least))  # as float64, 0.9 would be over a stored 0.9
+        is_new = numbers_of(rows[ALIGNMENT_SCORE].flatten()) < 1 if ALIGNMENT_SCORE in rows else False
+        return ~(is_new | (numbers_of(scores) >= np.float32(self.least)))  # as float64, 0.9 is over a stored 0.9

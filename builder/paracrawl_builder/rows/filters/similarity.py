@@ -58,7 +58,8 @@ class MinSimilarity(Scored):
 
     def score(self, source: list[str], target: list[str], threads: int) -> np.ndarray:
         numbers = {text: number for number, text in enumerate(dict.fromkeys(source + target))}
-        vectors = _embedded(_model(self.model, digest(self.content), self.number_format, threads), list(numbers))
+        import_extra("torch", "embeddings").set_num_threads(threads)
+        vectors = _embedded(_model(self.model, digest(self.content), self.number_format), list(numbers))
         source_vectors, target_vectors = (vectors[[numbers[text] for text in side]] for side in (source, target))
         return np.einsum("ij,ij->i", source_vectors, target_vectors)
 
@@ -80,10 +81,9 @@ def _content(folder: Path) -> list[str]:
     return [f"{path} {checksum_of(folder / path)}" for path in visible]
 
 
-@lru_cache(maxsize=1)
-def _model(name: str, content: str, number_format: str, threads: int) -> Any:
+@lru_cache(maxsize=2)
+def _model(name: str, content: str, number_format: str) -> Any:
     library, torch = import_extra("sentence_transformers", "embeddings"), import_extra("torch", "embeddings")
-    torch.set_num_threads(threads)
     try:
         return library.SentenceTransformer(name).to(getattr(torch, number_format))  # takes a GPU if there is one
     except (OSError, ValueError) as error:

@@ -13,9 +13,10 @@ from paracrawl_builder.rows.stage import Request, Stage
 
 
 @dataclass(frozen=True)
-class CutIntoRuns(Stage):
+class Cutting(Stage):
+    """Always at a gap, and so that no row is longer than a limit."""
+
     longest: int
-    option = Option("runs", whole(1), None, "cut documents at every gap, and into rows of at most N sentences")
     reads_contexts = False
     is_limit = True
 
@@ -29,13 +30,23 @@ class CutIntoRuns(Stage):
             request.refuse(cls.option, f"these rows were cut at {made}. For more, use raw_dir= or store=.")
         return cls(value)
 
-    def apply(self, rows: Rows) -> Rows:
-        opens_stretch = (ranks_in(rows.pair_counts) == 0) | numbers_of(rows["gap"].flatten())
-        firsts = np.flatnonzero(ranks_within(np.cumsum(opens_stretch)) % self.longest == 0)
-        counts, owners = np.diff(firsts, append=len(opens_stretch)), owners_of(rows.pair_counts)[firsts]
+    def opens_stretch(self, rows: Rows) -> np.ndarray:
+        return (ranks_in(rows.pair_counts) == 0) | numbers_of(rows["gap"].flatten())
+
+    def cut_before(self, rows: Rows, firsts: np.ndarray) -> Rows:
+        total = len(rows.pair_numbers)
+        counts, owners = np.diff(firsts, append=total), owners_of(rows.pair_counts)[firsts]
         columns = {
             name: lists_of(column.flatten(), counts) if is_list(column) else column.take(owners)
             for name, column in columns_of(rows.batch).items()
         }
-        columns["gap"] = lists_of(pa.array(np.zeros(len(opens_stretch), bool)), counts)
+        columns["gap"] = lists_of(pa.array(np.zeros(total, bool)), counts)
         return replace(rows, batch=pa.record_batch(columns), splits=rows.splits[owners])
+
+
+class CutIntoRuns(Cutting):
+    option = Option("runs", whole(1), None, "cut documents at every gap, and into rows of at most N sentences")
+
+    def apply(self, rows: Rows) -> Rows:
+        ranks = ranks_within(np.cumsum(self.opens_stretch(rows)))
+        return self.cut_before(rows, np.flatnonzero(ranks % self.longest == 0))

@@ -9,7 +9,13 @@ from paracrawl_builder.languages import language_named
 from paracrawl_builder.names import Pair
 
 _MOST_TITLE_LINES = 10
-_USUAL = (("l1_sentence", "l2_sentence"), ("source", "target"), ("src", "trg"), ("src", "tgt"))
+_USUAL = (
+    ("l1_sentence", "l2_sentence"),
+    ("source", "target"),
+    ("src", "trg"),
+    ("src", "tgt"),
+    ("src_text", "trg_text"),
+)
 _ROW_NUMBERS = ("id", "no")  # also Indonesian and Norwegian
 
 
@@ -68,7 +74,7 @@ def layout_of(head: list[Record], chosen: str | None, pair: Pair, file: str) -> 
     """From the first records of a table whose header, if it has one, is not marked as such."""
     numbered, width = _numbered(chosen), commonest_width([record.width for record in head])
     for number, record in enumerate(head[:_MOST_TITLE_LINES]):
-        if numbered and _is_header(record, pair):
+        if numbered and is_header(record, pair):
             return Layout(number + 1, numbered, max(record.width, width))
         if not numbered and (named := _named(record.fields, chosen, pair, file)):
             return Layout(number + 1, named, max(record.width, width if width == len(record.fields) else 0))
@@ -85,7 +91,7 @@ def layout_of(head: list[Record], chosen: str | None, pair: Pair, file: str) -> 
     return Layout(0, Columns((0, 1), True), 2)
 
 
-def _is_header(record: Record, pair: Pair) -> bool:
+def is_header(record: Record, pair: Pair) -> bool:
     try:
         return bool(_named(record.fields, None, pair, ""))
     except InputError:  # it names several variants

@@ -65,6 +65,7 @@ def read_moses(reading: Reading) -> Iterator[Sides]:
 def _read_parallel(reading: Reading, files: Sequence[Source]) -> Iterator[Sides]:
     streams = [map(_strings, read_lines(file)) for file in files]
     held, done = [next(stream, _NO_LINES) for stream in streams], 0
+    documents = 0
     while count := min(map(len, held)):
         sides = [lines[:count] for lines in held]
         usable = np.ones(count, bool)
@@ -72,8 +73,14 @@ def _read_parallel(reading: Reading, files: Sequence[Source]) -> Iterator[Sides]
             is_broken = usable & numbers_of(side.is_null())
             reading.lose(NOT_UTF8, done + np.flatnonzero(is_broken), file)
             usable &= ~is_broken
-        is_marker = np.all([numbers_of(pc.is_in(pc.ascii_trim_whitespace(side), _MARKER)) for side in sides], axis=0)
+        markers = np.stack([numbers_of(pc.is_in(pc.ascii_trim_whitespace(side), _MARKER)) for side in sides])
+        is_marker = markers.all(axis=0)
         reading.skip("document marker", is_marker.sum())
+        if reading.with_places:
+            _check_markers(markers, done, files)
+            numbers = pa.array(documents + np.cumsum(is_marker)).cast(pa.string())
+            sides.append(pc.binary_join_element_wise(reading.input.name, numbers, "#"))
+            documents += int(is_marker.sum())
         yield [side.filter(usable & ~is_marker) for side in sides]
         held = [lines[count:] or next(stream, _NO_LINES) for lines, stream in zip(held, streams, strict=True)]
         done += count
@@ -81,6 +88,19 @@ def _read_parallel(reading: Reading, files: Sequence[Source]) -> Iterator[Sides]
         if any(is_filled(lines).any() for lines in chain([held[side]], streams[side])):  # editors leave empty ones
             longer, shorter = files[side].location, files[1 - side].location
             raise InputError(f"{shorter} ends after {done:,} lines but {longer} goes on: they are not parallel")
+
+
+def _check_markers(markers: np.ndarray, done: int, files: Sequence[Source]) -> None:
+    """`markers` says for each side which lines are one, from line `done` on."""
+    if not done and not markers[0, 0]:
+        raise InputError(
+            f"{files[0].location} does not begin with {DOCUMENT}, so it has no documents. It is for `clean`."
+        )
+    for line in np.flatnonzero(markers[0] != markers[1])[:1]:
+        raise InputError(
+            f"{files[0].location} and {files[1].location} are not parallel: "
+            f"in line {done + line + 1:,}, only one of them has {DOCUMENT}"
+        )
 
 
 def _strings(lines: Lines) -> pa.Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from paracrawl_builder.core.text.language import MOST_LEAD, leads
 from paracrawl_builder.errors import InputError
-from paracrawl_builder.sources.bitext.reading import Reading, Sides
+from paracrawl_builder.sources.bitext.reading import Reading, Sides, crossed
 
 _SAMPLE = 200  # pairs
 _CLEAR_MAJORITY, _FEWEST_VOTES = 4, 2
@@ -16,14 +16,14 @@ def oriented(batches: Iterator[Sides], reading: Reading) -> Iterator[Sides]:
     step = 0
     for sides in batches:
         step = step or (_direction(sides, reading) if len(sides[0]) else 0)
-        yield sides[:: step or 1]
+        yield crossed(sides) if step == -1 else sides
 
 
 def _direction(sides: Sides, reading: Reading) -> int:
-    pair, (first, second) = reading.pair, (side[:_SAMPLE].to_pylist() for side in sides)
+    pair, (first, second) = reading.pair, (side[:_SAMPLE].to_pylist() for side in sides[:2])
     straight = leads(first, pair.source) + leads(second, pair.target)
-    crossed = leads(second, pair.source) + leads(first, pair.target)
-    for_straight, for_crossed = np.sum(crossed > straight + MOST_LEAD), np.sum(straight > crossed + MOST_LEAD)
+    swapped = leads(second, pair.source) + leads(first, pair.target)
+    for_straight, for_crossed = np.sum(swapped > straight + MOST_LEAD), np.sum(straight > swapped + MOST_LEAD)
     if pair.order_in(reading.file.label) == -1:
         return 1 if for_straight > for_crossed else -1
     if for_crossed >= max(_CLEAR_MAJORITY * for_straight, _FEWEST_VOTES, len(first) / 2):

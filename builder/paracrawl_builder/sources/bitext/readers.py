@@ -11,7 +11,7 @@ from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.delimited import BAD_QUOTES, LONG_LINE, NOT_UTF8
 from paracrawl_builder.names import SIDES
 from paracrawl_builder.sources.bitext.moses import read_moses, read_zip
-from paracrawl_builder.sources.bitext.reading import BAD_RECORD, FEW_COLUMNS, MANY_COLUMNS, Reading, Sides
+from paracrawl_builder.sources.bitext.reading import BAD_RECORD, DOCUMENT_ID, FEW_COLUMNS, MANY_COLUMNS, Reading, Sides
 from paracrawl_builder.sources.bitext.tables import read_delimited, read_json_records, read_parquet
 from paracrawl_builder.sources.tmx.chunks import read_tmx
 from paracrawl_builder.sources.tmx.units import (
@@ -26,11 +26,13 @@ from paracrawl_builder.sources.tmx.units import (
 
 BITEXT_DAMAGE = (NOT_UTF8, LONG_LINE, BAD_QUOTES, FEW_COLUMNS, MANY_COLUMNS, BAD_RECORD, *DAMAGE)
 
+_PLACES: tuple[list[str], ...] = ([], [DOCUMENT_ID], ["source_url", "target_url"])  # by their number
+
 
 def read_pairs(reading: Reading) -> Iterator[pa.RecordBatch]:
     for sides in _READERS[reading.input.kind](reading):
-        batch = pa.record_batch(list(sides), names=SIDES)
-        too_long = np.maximum(*map(lengths_of, sides)) > MAX_SEGMENT
+        batch = pa.record_batch(list(sides), names=[*SIDES, *_PLACES[len(sides) - len(SIDES)]])
+        too_long = np.maximum(*map(lengths_of, sides[:2])) > MAX_SEGMENT
         reading.skip(LONG_SEGMENT, too_long.sum())
         yield batch.filter(~too_long) if too_long.any() else batch
 

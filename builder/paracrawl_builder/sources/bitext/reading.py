@@ -16,7 +16,14 @@ from paracrawl_builder.sources.bitext.inputs import Input
 INPUT = "source"  # the ledger, with the input's name
 FEW_COLUMNS, MANY_COLUMNS, BAD_RECORD = "too few columns", "too many columns", "no record of a pair"
 
-Sides = Sequence[pa.Array]  # some source sentences, and their targets
+DOCUMENT_ID = "document"  # a column
+
+# Some source sentences and their targets. If places are asked for, the two URLs follow, or the document's id.
+Sides = Sequence[pa.Array]
+
+
+def crossed(sides: Sides) -> Sides:
+    return [*sides[1::-1], *sides[:1:-1]]
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,7 @@ class Reading:
     input: Input
     pair: Pair
     tally: Tally  # of the records that do not come out
+    with_places: bool = False
 
     @property
     def file(self) -> Source:

@@ -1,9 +1,9 @@
 """TSV, CSV, Parquet and JSON."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -18,10 +18,10 @@ from paracrawl_builder.files.lines import read_lines
 from paracrawl_builder.files.parquet import ShardFile
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.languages import language_named, side_of
-from paracrawl_builder.names import SIDES
 from paracrawl_builder.sources.bitext.columns import Layout, choose_columns, layout_of
 from paracrawl_builder.sources.bitext.orientation import oriented
-from paracrawl_builder.sources.bitext.reading import BAD_RECORD, FEW_COLUMNS, MANY_COLUMNS, Reading, Sides
+from paracrawl_builder.sources.bitext.places import place_columns, placed_layout
+from paracrawl_builder.sources.bitext.reading import BAD_RECORD, FEW_COLUMNS, MANY_COLUMNS, Reading, Sides, crossed
 from paracrawl_builder.sources.tmx.units import LANGUAGES, check_languages
 
 _ALIA_SENTENCES, _ALIA_LANGUAGES = ("l1_sentence", "l2_sentence"), ("l1", "l2")
@@ -39,14 +39,16 @@ def read_delimited(reading: Reading) -> Iterator[Sides]:
         )
     records = table.records()
     head = list(islice(records, HEAD_LINES))
-    layout = layout_of(head, reading.input.columns, reading.pair, reading.file.location)
+    arguments = head, reading.input.columns, reading.pair, reading.file.location
+    layout, places = placed_layout(*arguments) if reading.with_places else (layout_of(*arguments), [])
     reading.skip("header or title", layout.skipped)
-    batches = _delimited_sides(chain(head[layout.skipped :], records), layout, reading)
+    batches = _delimited_sides(chain(head[layout.skipped :], records), layout, places, reading)
     return oriented(batches, reading) if layout.columns.are_assumed else batches
 
 
-def _delimited_sides(records: Iterator[Record], layout: Layout, reading: Reading) -> Iterator[Sides]:
-    numbers, fewest = layout.columns.numbers, max(layout.columns.numbers) + 1
+def _delimited_sides(records: Iterator[Record], layout: Layout, places: list[int], reading: Reading) -> Iterator[Sides]:
+    numbers = [*layout.columns.numbers, *places]
+    fewest = max(numbers) + 1
     while some := list(islice(records, _AT_ONCE)):
         rows = []
         for record in some:
@@ -65,7 +67,8 @@ def read_parquet(reading: Reading) -> Iterator[Sides]:
             batches = ShardFile.of(raw, reading.file.location).batches()
             tables = (pa.Table.from_batches([batch]).flatten() for batch in batches)
             if (first := next(tables, None)) is not None:
-                yield from _table_sides(chain([first], tables), *_chosen(first.column_names, reading), reading)
+                chosen = _chosen(first.column_names, first[:HEAD_LINES].to_pylist, reading)
+                yield from _table_sides(chain([first], tables), chosen, reading)
     except DamagedFile as error:
         raise InputError(f"{error.path} is a damaged or cut-off Parquet file ({error.cause})") from error
 
@@ -74,8 +77,8 @@ def read_json_records(reading: Reading) -> Iterator[Sides]:
     records = _json_records(reading)
     head = list(islice(records, HEAD_LINES))
     if present := list(dict.fromkeys(name for _, record in head for name in record)):
-        names, are_assumed = _chosen(present, reading)
-        return _table_sides(_json_tables(chain(head, records), names, reading), names, are_assumed, reading)
+        chosen = _chosen(present, lambda: [record for _, record in head], reading)
+        return _table_sides(_json_tables(chain(head, records), chosen, reading), chosen, reading)
     reading.lose(BAD_RECORD, (line for line, _ in chain(head, records)))
     return iter(())
 
@@ -119,10 +122,20 @@ def _flattened(record: Any) -> dict[str, Any]:
     return record | {f"{name}.{key}": value for name, inner in nested.items() for key, value in inner.items()}
 
 
+class _Chosen(NamedTuple):
+    """Names of columns."""
+
+    sentences: list[str]
+    languages: list[str]  # ALIA's two, if there are those
+    places: list[str]
+    are_assumed: bool  # nothing says which sentence has which language
+
+
 def _json_tables(
-    records: Iterator[tuple[int, dict[str, Any]]], names: list[str], reading: Reading
+    records: Iterator[tuple[int, dict[str, Any]]], chosen: _Chosen, reading: Reading
 ) -> Iterator[pa.Table]:
     """A side that is null or left out is empty, as in Parquet."""
+    names = [*chosen.sentences, *chosen.languages]
     while some := list(islice(records, _AT_ONCE)):
         rows = []
         for line, record in some:
@@ -130,26 +143,36 @@ def _json_tables(
                 rows.append(record)
             else:
                 reading.lose(BAD_RECORD, [line])
-        yield pa.table({name: pa.array([row.get(name) for row in rows], pa.string()) for name in names})
+        columns = {name: [row.get(name) for row in rows] for name in names}
+        columns |= {name: [_as_text(row.get(name)) for row in rows] for name in chosen.places}
+        yield pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
 
 
-def _chosen(present: list[str], reading: Reading) -> tuple[list[str], bool]:
-    """The pair's two columns, then ALIA's two of languages if there are those; and whether their order is assumed."""
+def _as_text(value: Any) -> str:
+    return "" if value is None else str(value)
+
+
+def _chosen(present: list[str], head: Callable[[], list[dict[str, Any]]], reading: Reading) -> _Chosen:
     columns = choose_columns(present, reading.input.columns, reading.pair, reading.file.location)
-    names = [present[number] for number in columns.numbers]
+    names, places = [present[number] for number in columns.numbers], []
+    if reading.with_places:
+        rows = [[_as_text(record.get(name)) for name in present] for record in head()]
+        places = [
+            present[n] for n in place_columns(present, rows, columns.numbers, reading.pair, reading.file.location)
+        ]
     if columns.are_assumed and tuple(names) == _ALIA_SENTENCES and set(_ALIA_LANGUAGES) <= set(present):
-        return [*names, *_ALIA_LANGUAGES], False
-    return names, columns.are_assumed
+        return _Chosen(names, list(_ALIA_LANGUAGES), places, False)
+    return _Chosen(names, [], places, columns.are_assumed)
 
 
-def _table_sides(tables: Iterator[pa.Table], names: list[str], are_assumed: bool, reading: Reading) -> Iterator[Sides]:
+def _table_sides(tables: Iterator[pa.Table], chosen: _Chosen, reading: Reading) -> Iterator[Sides]:
     seen = Tally()
-    batches = (_sides_of(table, names, reading, seen) for table in tables)
-    yield from oriented(batches, reading) if are_assumed else batches
+    batches = (_sides_of(table, chosen, reading, seen) for table in tables)
+    yield from oriented(batches, reading) if chosen.are_assumed else batches
     check_languages(seen, reading.pair, reading.file.location)
 
 
-def _sides_of(table: pa.Table, names: list[str], reading: Reading, seen: Tally) -> Sides:
+def _sides_of(table: pa.Table, chosen: _Chosen, reading: Reading, seen: Tally) -> Sides:
     def column(name: str) -> pa.Array:
         try:
             return table[name].cast(pa.string()).fill_null("").combine_chunks()
@@ -164,11 +187,11 @@ def _sides_of(table: pa.Table, names: list[str], reading: Reading, seen: Tally) 
         sides = [side_of(code, reading.pair.languages) for code in codes]
         return np.array([-1 if side is None else side for side in sides], np.int8)[numbers_of(tags.indices)]
 
-    first, second = map(column, names[:2])
-    if len(names) == len(SIDES):
-        return first, second
-    of_first, of_second = map(side_numbers, _ALIA_LANGUAGES)
-    straight, crossed = (of_first == 0) & (of_second == 1), (of_first == 1) & (of_second == 0)
-    reading.skip("another language pair", (~straight & ~crossed).sum())
-    sides = pc.if_else(straight, first, second), pc.if_else(straight, second, first)
-    return [side.filter(straight | crossed) for side in sides]
+    sides = list(map(column, [*chosen.sentences, *chosen.places]))
+    if not chosen.languages:
+        return sides
+    of_first, of_second = map(side_numbers, chosen.languages)
+    is_straight, is_crossed = (of_first == 0) & (of_second == 1), (of_first == 1) & (of_second == 0)
+    reading.skip("another language pair", (~is_straight & ~is_crossed).sum())
+    both_ways = zip(sides, crossed(sides), strict=True)
+    return [pc.if_else(is_straight, *ways).filter(is_straight | is_crossed) for ways in both_ways]

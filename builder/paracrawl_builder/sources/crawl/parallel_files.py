@@ -16,6 +16,10 @@ from paracrawl_builder.sources.crawl.records import MAX_PAGE_LINE, page_in, urls
 _URLS = re.compile(r"(url|metadata)(\.jsonl)?" + COMPRESSION_SUFFIX)
 
 
+def is_half_of_pair(name: str) -> bool:
+    return bool(_URLS.fullmatch(name) or ParallelFiles.pattern.fullmatch(name))
+
+
 @dataclass(frozen=True)
 class ParallelFiles(CrawlFile):
     """Either file may hold JSON records."""

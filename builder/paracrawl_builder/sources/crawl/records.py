@@ -38,12 +38,19 @@ def page_in(lines: Lines, number: int, url: str) -> Page:
         page, damage = None if text is None else text.encode(), BAD_JSON
     else:
         page, damage = decoded_page(line), BAD_BASE64
-    if lines.too_long or len(page or b"") > MAX_PAGE:
+    if lines.too_long:
         page, damage = None, LONG_PAGE
     if len(lines) == 1 and isinstance(lines.data, bytearray):
         line.release()
         lines.data.clear()  # a huge page is not held twice
-    return Page(number, url, None, damage) if page is None else Page(number, url, _without_paragraph_numbers(page))
+    return checked_page(number, url, page and _without_paragraph_numbers(page), damage)
+
+
+def checked_page(number: int, url: str, text: bytes | None, damage: str = "") -> Page:
+    """`damage` is the reason if there is no text."""
+    if text is not None and len(text) > MAX_PAGE:
+        return Page(number, url, None, LONG_PAGE)
+    return Page(number, url, text, damage if text is None else "")
 
 
 def _without_paragraph_numbers(page: bytes) -> bytes:

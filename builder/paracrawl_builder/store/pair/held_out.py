@@ -7,7 +7,7 @@ training row and no context can have it.
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -34,7 +34,7 @@ TRAIN, VALIDATION, TEST = range(3)  # as in SPLITS
 MOST_HELD, MOST_HELD_OF_FEW = 1 / 40, 1 / 15
 CANDIDATES, MOST_CANDIDATES = 50, 1_000_000  # sentence pairs that are looked at: for each row wanted, and in all
 PARAGRAPH_SENTENCES, PARAGRAPH_WORDS = 2, 30  # as the paragraph paper has it
-LARGEST_GROUP = 50_000  # sentence pairs. Of a larger site, only about so many are looked at, by whole pages.
+LARGEST_GROUP = 25_000  # sentence pairs. Of a larger site, only about so many are looked at, by whole pages.
 _SHORTEST = 4  # bytes of a sentence that may stand nowhere else
 
 
@@ -65,7 +65,10 @@ class HeldOut:
         return np.select([is_among(places, keys) for keys in self.keys], [VALIDATION, TEST], TRAIN)
 
 
-def choose_held_out(sentences: AlignedSentences, places: Places, rows: int, runner: Runner) -> HeldOut:
+def choose_held_out(
+    sentences: AlignedSentences, places: Places, rows: int, runner: Runner, filled: Runs | None = None
+) -> HeldOut:
+    """`filled` has further pairs of the same pages. They have no say in the choice."""
     ranges = key_ranges(runner.budget.tasks(sentences.runs.size))
     wanted = min(CANDIDATES * rows, MOST_CANDIDATES)
     measured = runner.map("measure pages", [MeasureGroups(sentences.runs, keys, places, wanted) for keys in ranges])
@@ -74,6 +77,7 @@ def choose_held_out(sentences: AlignedSentences, places: Places, rows: int, runn
     groups, sizes = _candidates(Runs.of(measured), wanted, room)
     shares = LARGEST_GROUP / sizes if places.unit == "site" else np.ones(len(sizes))
     steps = [GatherGroups(sentences.runs, keys, places, groups, shares) for keys in ranges]
+    steps += [replace(step, sentences=filled, is_filled=True) for step in steps] if filled else []
     gathered = runner.map("gather pages", steps)
     candidates = next(Runs.of(gathered).read(ALL_KEYS, sys.maxsize), None)
     if not candidates:
@@ -89,8 +93,10 @@ def choose_held_out(sentences: AlignedSentences, places: Places, rows: int, runn
     is_own = ~np.logical_or(*is_among(hashes, shared["key"].to_numpy() if shared else np.zeros(0)))
 
     group, target = numbers_in(candidates, "key", "target_place")
-    sizes = sizes[is_among(groups, group)]
-    in_split = [np.isin(group, taken) for taken in _taken(candidates, sizes, is_own, rows, room, total)]
+    is_known = ~numbers_of(candidates["is_filled"])
+    sizes = sizes[is_among(groups, group[is_known])]
+    chosen = _taken(candidates.filter(is_known), sizes, is_own[is_known], rows, room, total)
+    in_split = [np.isin(group, taken) for taken in chosen]
     pairs, is_held = mixed(*hashes), is_own & np.any(in_split, axis=0)
     return HeldOut(
         places,
@@ -181,6 +187,7 @@ class GatherGroups(Step[None]):
     places: Places
     groups: np.ndarray
     shares: np.ndarray  # of the pages of each that are taken
+    is_filled: bool = False
 
     def run(self, job: Job) -> None:
         names = [*SIDES, "source_url", "target_url", "source_line"]
@@ -191,7 +198,15 @@ class GatherGroups(Step[None]):
                 batch = batch.filter(mixed(batch["key"].to_numpy(), self.places.seed) / KEY_SPACE <= shares)
                 source, target = (self.places.of(batch[f"{side}_url"]) for side in SIDES)
                 line = mixed(*numbers_in(batch, "key", "source_line"))
-                runs.add({"key": source, "target_place": target, "line": line, **columns_of(batch.select(SIDES))})
+                runs.add(
+                    {
+                        "key": source,
+                        "target_place": target,
+                        "line": line,
+                        "is_filled": np.full(len(line), self.is_filled),
+                        **columns_of(batch.select(SIDES)),
+                    }
+                )
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from paracrawl_builder.core.arrays import columns_of, numbers_in
 from paracrawl_builder.core.groups import Groups, mixed, run_bounds
-from paracrawl_builder.engine import KEPT, Job, KeyRange, Runner, Runs, Step, Tally
+from paracrawl_builder.engine import KEPT, Done, Job, KeyRange, Runner, Runs, Step, Tally
 from paracrawl_builder.engine.run_writer import RunWriter
 from paracrawl_builder.engine.shuffle import SORTED_AT_ONCE
 from paracrawl_builder.names import SIDES
@@ -20,6 +20,7 @@ from paracrawl_builder.store.units import UnitRange
 
 SENTENCE_PAIRS, LINKED_UNITS = ("sentence pairs",), ("units by their pages",)  # ledgers
 PLACE_COLUMNS = ("url", "start", "end", "line", "last_line", "place")
+ALIGNMENT_SCORE = "alignment_score"  # a column, once gaps are filled
 OTHER_VERSION = "on another version of the pages"
 
 
@@ -29,12 +30,25 @@ def both_sides(sentences: pa.RecordBatch, name: str) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class PageTexts:
+    """For each pair of pages, two rows with its `key`: their `side`, `url` and `text`."""
+
+    runs: Runs
+    size: int  # bytes of text
+
+    @classmethod
+    def of(cls, results: Sequence[Done[int]]) -> "PageTexts":
+        return cls(Runs.of(results, "texts"), sum(done.value for done in results))
+
+
+@dataclass(frozen=True)
 class AlignedSentences:
     """Each side has its sentence, and the columns in PLACE_COLUMNS. `key` is that of the two pages."""
 
     runs: Runs
     tally: Tally
     pages: Sequence[Sequence[MatchedPart]] = ()  # of each side, if they are in a store
+    texts: PageTexts | None = None  # if they are not, and gaps are to be filled
 
     @classmethod
     def of(cls, corpus: Corpus, runner: Runner) -> "AlignedSentences":

@@ -11,7 +11,7 @@ from paracrawl_builder.core.text.tokens import as_text
 from paracrawl_builder.engine import Tally
 from paracrawl_builder.names import SIDES
 from paracrawl_builder.rows.rows import ROWS
-from paracrawl_builder.store.pair.sentences import SENTENCE_PAIRS, both_sides
+from paracrawl_builder.store.pair.sentences import ALIGNMENT_SCORE, SENTENCE_PAIRS, both_sides
 
 REPEATED = "repeated"
 
@@ -36,6 +36,7 @@ def parallel_paragraphs(sentences: pa.RecordBatch, tally: Tally) -> pa.RecordBat
 
     bounds = run_bounds(key[rows], line[0, rows])
     lists = {"source": "source", "target": "target", "bicleaner": "score"}
+    lists |= {"unit_id": "id", ALIGNMENT_SCORE: ALIGNMENT_SCORE} if ALIGNMENT_SCORE in sentences.schema.names else {}
     present = {name: origin for name, origin in lists.items() if origin in sentences.schema.names}
     columns = {name: lists_of(sentences[origin].take(rows), np.diff(bounds)) for name, origin in present.items()}
     columns |= {

@@ -11,53 +11,46 @@ import pyarrow as pa
 
 from paracrawl_builder.core.arrays import regrouped
 from paracrawl_builder.core.options import Option, Options, share, switch
+from paracrawl_builder.core.text.language import WRONG_LANGUAGE
 from paracrawl_builder.core.text.tokens import as_text, words
 from paracrawl_builder.engine import Job, KeyRange, Runs, Step, Tally, key_ranges
 from paracrawl_builder.engine.shuffle import SORTED_AT_ONCE
-from paracrawl_builder.engine.tally import MAX_DAMAGED
-from paracrawl_builder.names import SIDES, Config
-from paracrawl_builder.rows.filters.language import LANGUAGE_CHECK, WRONG_LANGUAGE, LanguageCheck
+from paracrawl_builder.names import SIDES
+from paracrawl_builder.rows.filters.language import LANGUAGE_CHECK, LanguageCheck
 from paracrawl_builder.rows.filters.length import MinSentences, MinWords
 from paracrawl_builder.rows.pipeline import Part
 from paracrawl_builder.rows.rows import Rows
 from paracrawl_builder.rows.stage import Stage
-from paracrawl_builder.sources.benchmark import BenchmarkFiles, find_benchmark_files
-from paracrawl_builder.sources.raw import COLLECTIONS, FIRST_UNITS, MATCH
-from paracrawl_builder.store.pair.benchmark import benchmark_sentences
+from paracrawl_builder.sources.benchmark import BenchmarkFiles
+from paracrawl_builder.store.align.filling import FILL_GAPS
 from paracrawl_builder.store.pair.held_out import PARAGRAPH_SENTENCES, PARAGRAPH_WORDS
-from paracrawl_builder.store.pair.sentences import AlignedSentences, page_pairs
-from paracrawl_builder.store.store import Store
-from paracrawl_builder.views.corpus_view import CorpusView
+from paracrawl_builder.store.pair.sentences import ALIGNMENT_SCORE, page_pairs
+from paracrawl_builder.views.page_pair_view import PagePairView
 from paracrawl_builder.views.paragraphs.extract import in_hash_order, parallel_paragraphs
 from paracrawl_builder.views.paragraphs.tables import paper_tables
-from paracrawl_builder.views.view import NUMBER, REAL, TEXT, Inputs, Order, Rendering, for_each_side
+from paracrawl_builder.views.view import NUMBER, REAL, TEXT, Order, Rendering, for_each_side
 
 KEEP_REPEATED = switch("keep_repeated", "keep paragraph pairs that have occurred before")
 KEEP_WRONG_LANGUAGE = switch("keep_wrong_language", "keep sentences that seem to be in another language")
 MAX_OVERLAP = Option("max_overlap", share, 0.5, "drop paragraphs whose two sides share more of their words", "SHARE")
 
 
-class Paragraphs(CorpusView):
+class Paragraphs(PagePairView):
     name = "paragraphs"
     about = (
         "parallel paragraphs, as lists of aligned sentences, by the rules of "
         '"Exploring Paracrawl for Document-level Neural Machine Translation"'
     )
-    options = (*CorpusView.options, KEEP_REPEATED, KEEP_WRONG_LANGUAGE, MAX_OVERLAP)
+    options = (*PagePairView.options, KEEP_REPEATED, KEEP_WRONG_LANGUAGE, MAX_OVERLAP)
     default_split = "page"
 
     def columns(self, options: Options) -> pa.Schema:
         sentences = [(side, pa.list_(TEXT)) for side in SIDES]
-        return pa.schema([*sentences, *for_each_side("url", TEXT), *for_each_side("line", NUMBER)])
+        of_links = [("unit_id", pa.list_(TEXT)), (ALIGNMENT_SCORE, pa.list_(REAL))] if options[FILL_GAPS] else []
+        return pa.schema([*sentences, *for_each_side("url", TEXT), *for_each_side("line", NUMBER), *of_links])
 
     def spare_columns(self, inputs: Any) -> Sequence[pa.Field]:
         return [] if isinstance(inputs, BenchmarkFiles) else [pa.field("bicleaner", pa.list_(REAL))]
-
-    def find_inputs(self, config: Config, options: Options, store: Store) -> Inputs:
-        if not (files := find_benchmark_files(options, config.pair)):
-            return super().find_inputs(config, options, store)
-        options.refuse([COLLECTIONS, FIRST_UNITS, MATCH], config, "the benchmark files have no TMX and no crawl")
-        return files
 
     def made(self, options: Options) -> Options:
         defaults = {MinSentences.option: PARAGRAPH_SENTENCES, MinWords.option: PARAGRAPH_WORDS}
@@ -65,13 +58,8 @@ class Paragraphs(CorpusView):
         is_checked = not options[KEEP_WRONG_LANGUAGE] and options[LANGUAGE_CHECK] != "off"
         return made.having(LANGUAGE_CHECK, "lenient") if is_checked else made
 
-    def sentences(self, order: Order) -> AlignedSentences:
-        if isinstance(order.inputs, BenchmarkFiles):
-            return benchmark_sentences(order.inputs, order.pair, order.options[MAX_DAMAGED], order.common)
-        return super().sentences(order)
-
     def render(self, order: Order) -> Rendering:
-        sentences, keep_repeated = self.sentences(order), order.options[KEEP_REPEATED]
+        sentences, keep_repeated = self.all_sentences(order), order.options[KEEP_REPEATED]
         ranges = key_ranges(order.runner.budget.tasks(sentences.runs.size))
         steps = [ExtractParagraphs(sentences.runs, keys, keep_repeated) for keys in ranges]
         extracted = order.runner.map("extract paragraphs", steps)

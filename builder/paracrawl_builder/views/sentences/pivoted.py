@@ -13,7 +13,7 @@ import pyarrow as pa
 from paracrawl_builder.core.arrays import hashes_of, lengths_of
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.core.options import Options
-from paracrawl_builder.core.text.language import MOST_LEAD, leads
+from paracrawl_builder.core.text.language import MOST_LEAD, WRONG_LANGUAGE, leads
 from paracrawl_builder.engine import Job, Tally
 from paracrawl_builder.engine.tally import ALWAYS_TOLERATED, MAX_DAMAGED
 from paracrawl_builder.errors import DamagedFile, InputError
@@ -21,7 +21,6 @@ from paracrawl_builder.files.records import parsed_record, record_text
 from paracrawl_builder.files.source import Progress
 from paracrawl_builder.names import Config, Pair
 from paracrawl_builder.rows.filters.faults import DropFaulty
-from paracrawl_builder.rows.filters.language import WRONG_LANGUAGE
 from paracrawl_builder.rows.pipeline import Part
 from paracrawl_builder.sources.bitext.inputs import COLUMNS, describe_inputs, find_inputs
 from paracrawl_builder.sources.tmx.units import EMPTY

@@ -23,7 +23,13 @@ def _prompt(value: Any) -> str:
 
 SALAMANDRA_PROMPT = "Translate the following text from {source} into {target}.\n{source}: {sentence} \n{target}:"
 PROMPT = Option("prompt", _prompt, SALAMANDRA_PROMPT, "with {source}, {target} and {sentence}", "TEXT")
-MAX_TOKENS = Option("max_tokens", whole(1), 512, "longest translation; one that reaches it is dropped as cut off")
+MAX_TOKENS = Option(
+    "max_new_tokens",
+    whole(1),
+    512,
+    "longest translation; one that reaches it is dropped as cut off",
+    spelled="--max-tokens",
+)
 CONCURRENCY = Option("concurrency", whole(1, 4096), 16, "requests at once", keyed=False)
 API_KEY_ENV = Option("api_key_env", text, None, "environment variable with the server's key", "NAME", keyed=False)
 CUT_OFF, REFUSED = "translation cut off", "refused by the server"

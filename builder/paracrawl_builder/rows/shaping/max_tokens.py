@@ -1,0 +1,45 @@
+"""Cutting documents into rows that fit a model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from paracrawl_builder.core.arrays import numbers_of
+from paracrawl_builder.core.groups import bounds_of
+from paracrawl_builder.core.options import Option, whole
+from paracrawl_builder.core.text.tokens import token_counts
+from paracrawl_builder.rows.rows import Rows
+from paracrawl_builder.rows.shaping.runs import Cutting
+
+TOO_MANY_TOKENS = "a sentence has more than --max-tokens"
+
+
+@dataclass(frozen=True)
+class MaxTokens(Cutting):
+    option = Option(
+        "max_tokens", whole(1), None, "cut documents at every gap, and into rows of at most N tokens a side"
+    )
+    drops_sentences = True
+
+    def apply(self, rows: Rows) -> Rows:
+        counts = np.stack(list(map(token_counts, rows.pairs, rows.trip.config.pair.languages)))
+        fits = counts.max(axis=0) <= self.longest
+        rows = rows.without_pairs(~fits, TOO_MANY_TOKENS)
+        if not len(rows):
+            return rows
+        return self.cut_before(
+            rows, self._firsts(counts[:, fits], self.opens_stretch(rows), numbers_of(rows["new_paragraph"].flatten()))
+        )
+
+    def _firsts(self, counts: np.ndarray, opens_stretch: np.ndarray, opens_paragraph: np.ndarray) -> np.ndarray:
+        """Each row takes as many whole paragraphs as fit. Only one that is too long by itself is cut within."""
+        numbers = np.arange(len(opens_stretch))
+        stretch_starts = np.append(np.flatnonzero(opens_stretch), len(numbers))
+        limits = [np.searchsorted(before, before[:-1] + self.longest, "right") - 1 for before in map(bounds_of, counts)]
+        furthest = np.min([*limits, stretch_starts[np.searchsorted(stretch_starts, numbers, "right")]], axis=0)
+        paragraph_starts = np.append(np.flatnonzero(opens_paragraph | opens_stretch), len(numbers))
+        last_break = paragraph_starts[np.searchsorted(paragraph_starts, furthest, "right") - 1]
+        following, firsts = np.where(last_break > numbers, last_break, furthest).tolist(), [0]
+        while following[firsts[-1]] < len(numbers):
+            firsts.append(following[firsts[-1]])
+        return np.array(firsts)
