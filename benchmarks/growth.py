@@ -24,6 +24,7 @@ SCALES = (1, 4, 16)
 OURS, LEAST_MEMORY = [sys.executable, "-m", "paracrawl_builder"], "550MB"
 MAKERS: dict[str, Callable[[Path, int], None]] = {
     "dense": lambda out, scale: write_workload(out, Shape(pages=2500, copies=2 * scale)),
+    "30% of the units": lambda out, scale: write_workload(out, Shape(pages=2500, copies=scale, kept=0.3)),
     "one site": lambda out, scale: write_workload(out, Shape(pages=2500, copies=2 * scale, host="one.example")),
     "small files": lambda out, scale: write_workload(out, Shape(pages=500 * scale, files=50 * scale)),
     "one unit on all pages": lambda out, scale: inputs.many_urls(out, 50_000 * scale),
@@ -40,6 +41,7 @@ CASES = [
     ("dense", "build eng-deu.aligned_contexts"),
     ("dense", "build eng-deu.documents"),
     ("dense", "build eng-deu.paragraphs --keep-wrong-language"),
+    ("30% of the units", "build eng-deu.documents --fill-gaps"),
     ("one site", "build eng-deu.documents --split-by site"),  # which is refused, after all the work
     ("small files", "build eng-deu.both_contexts"),
     ("one unit on all pages", "build eng-deu.both_contexts"),

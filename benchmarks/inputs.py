@@ -90,6 +90,13 @@ def paragraph_files(out: Path, count: int = 60_000) -> None:
                 sentences.write(b"\t".join([urls, *(each.on_page(sentence).encode() for each in languages)]) + b"\n")
 
 
+def long_pages(out: Path, lines: int) -> None:
+    """One pair of pages, without any alignment."""
+    out.mkdir()
+    pages = [base64.b64encode("\n".join(_sentences(lines, code)).encode()) for code in ("eng", "deu")]
+    (out / "en-de.aligned-docs").write_bytes(b"\t".join([b"1", b"a.example/en", b"a.example/de", *pages]) + b"\n")
+
+
 def titles(out: Path, most: int = 10**9) -> None:
     """So many bytes."""
     out.mkdir()

@@ -2,7 +2,7 @@
 
     python benchmarks/run.py WORK [--only TEXT] [--peer 'COMMAND {raw} eng {target} {work}']
 
-WORK keeps the generated inputs (about 8 GB) between runs. Run it on an idle machine.
+WORK keeps the generated inputs (about 12 GB, and 25 GB more for a while) between runs. Run it on an idle machine.
 """
 
 import argparse
@@ -36,6 +36,11 @@ SKEWED = {
 }
 MAKERS = {name: partial(write_workload, shape=shape) for name, shape in SHAPES.items()} | SKEWED
 MAKERS |= {"ten sentences on 300,000 pages": inputs.common_sentences}
+MAKERS |= {
+    "dense, 30% of its units": partial(write_workload, shape=Shape(kept=0.3)),
+    "10 million units": partial(write_workload, shape=Shape(pages=2500, copies=256)),
+    **{f"two pages of {lines:,} lines": partial(inputs.long_pages, lines=lines) for lines in (5000, 20_000)},
+}
 MAKERS |= {"bitext": inputs.bitext, "paragraph files": inputs.paragraph_files, "titles": inputs.titles}
 SHAPINGS = ({"window": 128}, {"draw": True}, {"drop_boilerplate": True}, {"mask_contacts": True})
 OURS, LOAD = [sys.executable, "-m", "paracrawl_builder"], [sys.executable, str(Path(__file__).with_name("load.py"))]
@@ -58,10 +63,12 @@ def cases(peer: str | None) -> Iterator[tuple[str, str | None, list[str]]]:
                 peer.replace("{target}", target).replace("{work}", f"{{work}}/{target}") for target in shape.targets
             )
             yield "the paper's pipeline", name, ["sh", "-c", " && ".join(["mkdir {work}", *each])]
-    for name in ("dense", *SKEWED):
+    for name in ("dense", "10 million units", *SKEWED):
         yield "`build` with `--memory 1GB`", name, [*OURS, "build", BOTH, "--raw", "{raw}", "--memory", "1GB", *to]
     documents = ["build", "eng-deu.documents", "--raw", "{raw}", "--memory", "1GB"]
     yield "`build` documents with `--memory 1GB`", "ten sentences on 300,000 pages", [*OURS, *documents, *to]
+    for name in ("dense, 30% of its units", "two pages of 5,000 lines", "two pages of 20,000 lines"):
+        yield "`build` documents `--fill-gaps` with `--memory 1GB`", name, [*OURS, *documents, "--fill-gaps", *to]
     for name in ("small", "dense"):
         for view in ("both_contexts --window 128", "aligned_contexts", "documents", "paragraphs --keep-wrong-language"):
             yield (

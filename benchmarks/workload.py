@@ -27,6 +27,7 @@ class Shape:
     paragraphs: int = 6  # the median; lengths are log-normal
     common: float = 0.12  # share of sentences that a site repeats, which gives units several URLs
     files: int = 2  # for each language
+    kept: float = 1.0  # share of the units that the TMX has
     copies: int = 1  # of all that, each with sentences and sites of its own
     host: str = ""  # if all pages are of one site
     targets: tuple[str, ...] = ("deu",)
@@ -142,7 +143,7 @@ def write_workload(out: Path, shape: Shape) -> None:
     for number, page in enumerate(pages):
         for sentence in (sentence for paragraph in page for sentence in paragraph):
             holders.setdefault(sentence, {})[number] = None
-    units = chance.sample(list(holders.items()), len(holders))
+    units = chance.sample(list(holders.items()), round(shape.kept * len(holders)))
     for target in shape.targets:
         with xopen(out / f"eng-{target}.tmx.gz", "wb", 6, threads=0) as tmx:
             tmx.write(HEAD)

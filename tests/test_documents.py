@@ -140,10 +140,10 @@ def test_a_sentence_in_the_wrong_language_goes_with_its_partner_and_the_store_ag
     assert [list(zip(row["eng"], row["deu"], strict=True)) for row in build(config=PARAGRAPHS)] == [good]
 
 
-def test_half_of_the_benchmark_files_is_an_error(build, raw):
+def test_alignments_without_their_pages_are_an_error(build, raw):
     write_benchmark(raw, random_page_pairs(random.Random(0)))
-    (raw / "benchmark.en-de.vecalign").unlink()
-    assert "has no *.vecalign" in build(config=PARAGRAPHS, status=1)
+    (raw / "benchmark.en-de.aligned-docs.xz").unlink()
+    assert "has no *.aligned-docs" in build(config=PARAGRAPHS, status=1)
 
 
 @pytest.mark.parametrize("config", [ALIGNED, PARAGRAPHS, DOCUMENTS])

@@ -71,6 +71,10 @@ def setting(name, view, folder):
         "min_similarity": 0.5,
         "model": MODELS[1],
         "runs": 2,
+        "max_tokens": 30,
+        "min_alignment": 1,
+        "bitext": raw / "placed.tsv",
+        "bitext_columns": "5,4",
         "min_sentences": 6,
         "min_words": 45,
         "epoch": 1,
@@ -85,6 +89,8 @@ def setting(name, view, folder):
         "held_out": split,
         "seed": {"draw": True} if view.endswith("contexts") else split,
         "epoch": {"draw": True},
+        "bitext_columns": {"bitext": raw / "placed.tsv"},
+        "min_alignment": {"fill_gaps": True},
         "min_similarity": {"model": MODELS[0]},
         "model": {"min_similarity": 0.1, "model": MODELS[0]},
     }.get(name, {})
@@ -214,7 +220,10 @@ def test_an_option_has_its_effect_or_is_refused_by_name(folder, plain, tmp_path,
         try:
             with_it = outcome(given)
         except Refused as refusal:
-            assert any(key in str(refusal).replace("-", "_") for key in (*given, name.removesuffix("_dir"))), label
+            assert any(
+                key in str(refusal).replace("-", "_")
+                for key in (*given, name.removesuffix("_dir").removeprefix("bitext_"))
+            ), label
             assert name not in EVERYWHERE, f"{label}: {refusal}"
             assert name not in OF_LISTS or view not in ("paragraphs", "documents"), f"{label}: {refusal}"
             continue
@@ -232,6 +241,6 @@ def has_nothing_to_change(name, view, label):
     """These are honoured, but the output cannot show it."""
     return (
         (name, view) == ("side", "trg_contexts")  # whose only contexts are the target's
-        or (name, label) == ("runs", "export moses")  # which does not say where a row ends
+        or (name in ("runs", "max_tokens") and label == "export moses")  # which does not say where a row ends
         or name == "check_unicode_range"  # as English and German have one script; see test_titles.py
     )

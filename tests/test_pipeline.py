@@ -50,7 +50,9 @@ def random_options(chance, config, raw):
     if config in (ALIGNED, DOCUMENTS):
         choices |= {"min_bicleaner": [0.5]}
     if config == DOCUMENTS:
-        choices |= {"runs": [6, 7]}
+        choices |= {"runs": [6, 7], "max_tokens": [70, 90]}
+    if config in (PARAGRAPHS, DOCUMENTS) and chance.random() < 0.4:
+        making, choices = making | {"fill_gaps": True}, choices | {"min_alignment": [0.9, 1]}
     if "with_urls" in making or config in (ALIGNED, PARAGRAPHS, DOCUMENTS):
         choices |= {"block_domains": [raw / "domains"]}
     share = chance.choice([0.2, 0.5])

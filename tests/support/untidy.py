@@ -57,6 +57,8 @@ def untidy_corpus(seed=0):
     corpus.eng = {url: page.replace('"good morning"', "“good morning”") for url, page in corpus.eng.items()}
     corpus.deu = {url: page.replace("guten Morgen", "guten Mor\u00adgen") for url, page in corpus.deu.items()}
     corpus.units = [(*unit, 0.4 if number % 7 == 3 else 0.9) for number, unit in enumerate(corpus.units)]
+    corpus.add_pair("thinned", [prose(8)])
+    del corpus.units[-5:-2]
     corpus.units.append((*FOOTER, list(corpus.eng), list(corpus.deu)))
     chance.shuffle(corpus.units)
     return corpus
@@ -84,6 +86,11 @@ def write_untidy(raw, seed=0):
     entries = [ENTRY.format(*map(escape, pair), kind=("Odd", "Even")[n % 2]) for n, pair in enumerate(pairs)]
     (raw / "titles.xml").write_text(f"<all>{''.join(entries)}<translation/></all>")
     (raw / "pairs.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in pairs) + "alone\n")
+    placed = [
+        [urls[0], others[0], english, german, english.partition(" ")[2]]
+        for english, german, urls, others, *_ in corpus.units[9:]
+    ]
+    (raw / "placed.tsv").write_text("".join("\t".join(row) + "\n" for row in placed))
     for name, line in {"domains": BAD_SITE, "words": BAD_WORD, "tests": TEST_SENTENCE, "kinds": "Odd"}.items():
         (raw / name).write_text(line + "\n")
     return raw
@@ -91,7 +98,10 @@ def write_untidy(raw, seed=0):
 
 def flags(options):
     """Keywords as words of a command line."""
-    spelled = {name: "--raw" if name == "raw_dir" else "--" + name.replace("_", "-") for name in options}
+    spelled = {name: "--" + name.replace("_", "-") for name in options} | {
+        "raw_dir": "--raw",
+        "bitext_columns": "--columns",
+    }
     return [
         word
         for name, value in options.items()

@@ -12,14 +12,17 @@ from paracrawl_builder.sources.crawl.records import MAX_PAGE
 
 _ANSWER = re.compile(rb"HTTP/\S+ +200\b")
 _CONTENT_TYPE = re.compile(rb"(?im)^content-type:[ \t]*([\w.+/-]*)")
+_HTML = re.compile(rb"(?i)\s*<(!doctype )?html")
 _HEAD = 1 << 16  # bytes that hold the headers
 TEXT_TYPES = ("text/html", "application/xhtml+xml", "text/plain", "")
 
 
 def is_page(answer: bytes) -> bool:
     """Not a redirection, an error or an image."""
-    kind = _CONTENT_TYPE.search(answer[:_HEAD].partition(b"\r\n\r\n")[0])
-    return bool(_ANSWER.match(answer)) and (not kind or kind[1].decode().lower() in TEXT_TYPES)
+    headers, _, body = answer[:_HEAD].partition(b"\r\n\r\n")
+    kind = found[1].decode().lower() if (found := _CONTENT_TYPE.search(headers)) else ""
+    is_unnamed_html = kind == "application/octet-stream" and _HTML.match(body)  # as plain file servers send it
+    return bool(_ANSWER.match(answer) and (kind in TEXT_TYPES or is_unnamed_html))
 
 
 def text_of_answer(answer: bytes) -> bytes | None:

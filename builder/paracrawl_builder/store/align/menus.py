@@ -7,7 +7,8 @@ from paracrawl_builder.core.arrays import numbers_of
 from paracrawl_builder.core.groups import bounds_of, owners_of, run_bounds
 from paracrawl_builder.store.align.split import Ending, Sentences
 
-ITEM_WORDS, LABEL_WORDS, PROSE_WORDS = 2, 4, 8
+ITEM_WORDS, LABEL_WORDS = 2, 4
+PROSE_WORDS, LONG_PROSE_WORDS = 6, 20  # with a stop at the end, and without
 FEWEST_ITEMS = 3
 UNSPACED_LETTERS = 2.5  # that count as one word
 
@@ -23,7 +24,8 @@ def in_menus(side: Sentences) -> np.ndarray:
     is_title = numbers_of(pc.equal(side.texts, side.texts.take(first_of_page)))
     is_item = is_label & (words <= ITEM_WORDS) & (numbers > first_of_page)
 
-    prose_before = bounds_of(words >= PROSE_WORDS)
+    is_prose = words >= np.where(side.ending % Ending.MARKS == Ending.STOP, PROSE_WORDS, LONG_PROSE_WORDS)
+    prose_before = bounds_of(is_prose & ~(is_title & ends_line))
     is_outside = (prose_before[numbers] == prose_before[first_of_page]) | (
         prose_before[numbers] == prose_before[side.page_bounds[side.page + 1]]
     )
