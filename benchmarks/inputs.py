@@ -9,6 +9,12 @@ from xopen import xopen
 
 from workload import HEAD, TAIL, Language, Shape, make_pages, page_text, unit, url, variant, write_crawl
 
+# Real words in no order, so that a language check passes them as it does real text.
+VOCABULARIES = (
+    "the old house with their garden was never sold because everyone would rather live near this river",
+    "das alte Haus mit ihrem Garten wurde niemals verkauft weil jeder lieber nahe diesem Fluss wohnen möchte",
+)
+
 
 def _sentences(count: int, code: str) -> list[str]:
     language, chance = Language(code), random.Random(0)
@@ -62,15 +68,10 @@ def common_sentences(out: Path, count: int = 300_000) -> None:
 
 
 def bitext(out: Path, count: int = 200_000, distinct: int | None = None) -> None:
-    """Real words in no order, so that the language check passes them as it does real text."""
     out.mkdir()
     chance = random.Random(0)
-    vocabularies = (
-        "the old house with their garden was never sold because everyone would rather live near this river",
-        "das alte Haus mit ihrem Garten wurde niemals verkauft weil jeder lieber nahe diesem Fluss wohnen möchte",
-    )
     lines = (
-        "\t".join(" ".join(chance.choices(each.split(), k=16)) for each in vocabularies)
+        "\t".join(" ".join(chance.choices(each.split(), k=16)) for each in VOCABULARIES)
         for _ in range(distinct or count)
     )
     (out / "pairs.tsv").write_text("\n".join(islice(cycle(lines), count)) + "\n", encoding="utf-8")
@@ -93,7 +94,11 @@ def paragraph_files(out: Path, count: int = 60_000) -> None:
 def long_pages(out: Path, lines: int) -> None:
     """One pair of pages, without any alignment."""
     out.mkdir()
-    pages = [base64.b64encode("\n".join(_sentences(lines, code)).encode()) for code in ("eng", "deu")]
+    chance, pages = random.Random(0), []
+    sentences = [(chance.randrange(10_000), chance.choices(range(17), k=chance.randint(5, 30))) for _ in range(lines)]
+    for words in map(str.split, VOCABULARIES):
+        own = (f"{' '.join(words[n] for n in chosen).capitalize()} {number}." for number, chosen in sentences)
+        pages.append(base64.b64encode("\n".join(own).encode()))
     (out / "en-de.aligned-docs").write_bytes(b"\t".join([b"1", b"a.example/en", b"a.example/de", *pages]) + b"\n")
 
 
