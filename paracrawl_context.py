@@ -16,12 +16,12 @@ import datasets
 import pyarrow as pa
 
 from paracrawl_builder import __version__
-from paracrawl_builder.dataset.cache import CACHE_NAME
 from paracrawl_builder.dataset.datasets_internals.builder import TableBuilder
 from paracrawl_builder.dataset.datasets_internals.source import as_examples
 from paracrawl_builder.dataset.loading.regenerating import loader_of
 from paracrawl_builder.dataset.templates import filled
 from paracrawl_builder.errors import OptionError, ParaCrawlError
+from paracrawl_builder.files.cache import CACHE_NAME
 from paracrawl_builder.names import PUBLISHED_CONFIGS, PUBLISHED_SIZES, Config
 from paracrawl_builder.views.registry import view_of
 

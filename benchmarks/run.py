@@ -43,6 +43,7 @@ MAKERS |= {
 }
 MAKERS |= {"bitext": inputs.bitext, "paragraph files": inputs.paragraph_files, "titles": inputs.titles}
 SHAPINGS = ({"window": 128}, {"draw": True}, {"drop_boilerplate": True}, {"mask_contacts": True})
+SHAPINGS += ({"drop_foreign_lines": True}, {"needs": "pronoun,formality"})
 OURS, LOAD = [sys.executable, "-m", "paracrawl_builder"], [sys.executable, str(Path(__file__).with_name("load.py"))]
 BOTH = "eng-deu.both_contexts"
 

@@ -10,6 +10,7 @@ from itertools import count, islice
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
+from paracrawl_builder.commands.score import score
 from paracrawl_builder.names import Pair, language_name
 from paracrawl_context import load_dataset
 
@@ -79,14 +80,14 @@ def main() -> None:
     translator.model.eval()
     examples = next(iter(load_dataset(config, prebuilt=arguments.contrastive).values()))
     for name, with_context in (("with context", True), ("without context", False)):
-        right = 0
+        scores = []
         for example in examples:
             targets = [example[target], *example[f"{target}_variants"]]
             sources, contexts = [example[source]] * len(targets), [example[context] * with_context] * len(targets)
             with torch.no_grad():
                 losses, _ = translator.losses(sources, contexts, targets)
-            right += bool((losses[0] < losses[1:]).all())
-        print(f"accuracy {name}: {right / len(examples):.1%} of {len(examples)}")
+            scores += losses.tolist()
+        print(f"{name}:\n{score(arguments.contrastive, config, scores, better='lower')}")
 
 
 if __name__ == "__main__":

@@ -63,6 +63,45 @@ def test_an_export_is_shaped_and_keeps_test_sentences_out(cli, built, tmp_path):
     assert max(len(line[1].split()) for line in exported) == 3
 
 
+def test_a_trainer_gets_one_context_a_row_unless_it_asks_for_more(cli, build, raw, out, tmp_path):
+    pages = {name: f"Page {name} begins.\nThe end." for name in "abc"}
+    Corpus([("The end.", "Das Ende.", list(pages), [])], pages).write(raw)
+    build(config="eng-deu.src_contexts")
+
+    def contexts(form, *options):
+        cli("export", out, "--format", form, "--to", tmp_path / "t", *options)
+        return (tmp_path / ("t.eng_context" if form == "moses" else "t")).read_text().count("begins")
+
+    assert [contexts(form) for form in ("dual-encoder", "moses", "chat", "per-line")] == [1, 1, 1, 3]
+    assert [contexts("dual-encoder", *options) for options in (["--max-contexts", 1000], ["--single-context"])] == [
+        3,
+        0,
+    ]
+    words = ("export", out, "--format", "chat", "--to", tmp_path / "t", "--max-contexts", 2)
+    assert "room for one context" in cli(*words, status=2)
+
+
+def test_prompt_and_completion_are_the_chats_two_messages(cli, awkward, tmp_path):
+    for name in ("chat", "prompt-completion"):
+        cli("export", awkward, "--format", name, "--to", tmp_path / name)
+    chats = [json.loads(line)["messages"] for line in lines(tmp_path / "chat")]
+    assert list(map(json.loads, lines(tmp_path / "prompt-completion"))) == [
+        {"prompt": [request], "completion": [answer]} for request, answer in chats
+    ]
+
+
+def test_a_format_says_what_it_cannot_carry(cli, built, tmp_path):
+    def said(view, form, *options):
+        printed = cli("export", built / "out", f"eng-deu.{view}", "--format", form, "--to", tmp_path / "t", *options)
+        return printed.partition("has no place for ")[2].partition("\n")[0]
+
+    assert said("both_contexts", "moses") == ""
+    assert said("both_contexts", "dual-encoder") == "deu_context."
+    assert said("both_contexts", "g-transformer") == "eng_context, deu_context."
+    assert "gap" in said("documents", "g-transformer")
+    assert "gap" not in said("documents", "g-transformer", "--runs", 9) + said("documents", "chat")
+
+
 def test_an_export_that_cannot_be_made_leaves_no_file(cli, built, tmp_path):
     to = ("--format", "chat", "--to", tmp_path / "t")
     assert "name one of the configs" in cli("export", built / "out", *to, status=2)

@@ -18,11 +18,13 @@ from paracrawl_builder.views.registry import VIEWS
 from paracrawl_context import ParaCrawlError, load_dataset
 from support.corpus import rows
 from support.running import needs
+from support.subwords import write_tokenizer
 from support.untidy import flags, write_untidy
 
 pytestmark = pytest.mark.exhaustive
 OPTIONS = [option.name for option in (*all_options(), *READING_OPTIONS, CONTEXT_SIDE)]
 MODELS = ["sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "sentence-transformers/all-MiniLM-L6-v2"]
+EXTRAS = {"min_similarity": "sentence_transformers", "model": "sentence_transformers", "tokenizer": "tokenizers"}
 # Without these, a view has nothing left for some filters to do.
 LOOSE = {
     "both_contexts": {"with_urls": True},
@@ -78,6 +80,8 @@ def setting(name, view, folder):
         "min_sentences": 6,
         "min_words": 45,
         "epoch": 1,
+        "needs": "formality",
+        "tokenizer": folder / "tokenizer",
         "side": "target",
         "sample": 2,
         "columns": "l1" if view == "sentences" else "eng",
@@ -89,6 +93,7 @@ def setting(name, view, folder):
         "held_out": split,
         "seed": {"draw": True} if view.endswith("contexts") else split,
         "epoch": {"draw": True},
+        "tokenizer": {"max_tokens": 90} if view == "documents" else {"window": 30},
         "bitext_columns": {"bitext": raw / "placed.tsv"},
         "min_alignment": {"fill_gaps": True},
         "min_similarity": {"model": MODELS[0]},
@@ -187,14 +192,12 @@ def plain():
 
 @pytest.mark.parametrize("view", VIEWS.names)
 @pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=needs("sentence_transformers")) if name in ("min_similarity", "model") else name
-        for name in OPTIONS
-    ],
+    "name", [pytest.param(name, marks=needs(EXTRAS[name])) if name in EXTRAS else name for name in OPTIONS]
 )
 def test_an_option_has_its_effect_or_is_refused_by_name(folder, plain, tmp_path, monkeypatch, name, view):
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "xdg"))
+    if name == "tokenizer":
+        write_tokenizer(folder / "tokenizer")
     given, beside = setting(name, view, folder)
     for label, interface in INTERFACES.items():
         if (view, label) == ("sentences", "regenerated"):
@@ -241,6 +244,9 @@ def has_nothing_to_change(name, view, label):
     """These are honoured, but the output cannot show it."""
     return (
         (name, view) == ("side", "trg_contexts")  # whose only contexts are the target's
-        or (name in ("runs", "max_tokens") and label == "export moses")  # which does not say where a row ends
+        or (
+            name in ("runs", "max_tokens", "tokenizer") and (view, label) == ("documents", "export moses")
+        )  # no row ends
+        or (name == "max_contexts" and label.startswith("export") and label != "export per-line")  # 1 is their default
         or name == "check_unicode_range"  # as English and German have one script; see test_titles.py
     )

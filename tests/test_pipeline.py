@@ -38,6 +38,7 @@ def random_options(chance, config, raw):
             "window": [1, 4, 9, 30],
             "window_lines": [1, 3],
             "drop_boilerplate": [True],
+            "drop_foreign_lines": [True],
             "draw": [True],
             "as_list": [True],
         }

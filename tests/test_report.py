@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from paracrawl_builder.commands.main import COMMANDS
-from support.corpus import Corpus, site
+from support.corpus import Corpus, entry, site
 from support.running import needs, python
+from support.untidy import write_untidy
 
 HOSTILE = "<script>document.title='x'</script><img src=x onerror=alert(1)> \x1b[2J&amp;"
 
@@ -32,12 +33,41 @@ def test_the_report_shows_the_funnel_and_page_text_stays_text(hostile):
         assert len(requests) == 1
         assert page.locator("script, img, i, .samples b b").count() == 0
         assert "<script>document.title" in page.inner_text(".samples")
+        assert "<i>.example" not in page.inner_text("body")
+        page.get_by_text("By collection and host").click()
         assert "<i>.example" in page.inner_text("body")
         funnel = page.locator(".chart").first
-        assert funnel.inner_text().split()[:9] == ["in", "all", "5", "kept", "1", "20.0%", "page", "not", "in"]
-        kept, lost, _ = (bar.bounding_box()["width"] for bar in funnel.locator(".bar").all())
+        assert " ".join(funnel.inner_text().split()) == (
+            "in all 5 no URL 1 20.0% page not in the crawl 3 60.0% kept 1 20.0%"
+        )
+        _, lost, kept = (bar.bounding_box()["width"] for bar in funnel.locator(".bar").all())
         assert lost == pytest.approx(3 * kept, rel=0.05)
         assert page.evaluate("document.documentElement.scrollWidth") <= 420
+
+
+def test_each_share_of_the_report_is_what_its_option_acts_on(build, raw, out):
+    write_untidy(raw)
+
+    def shares(*options):
+        kept = len(build(*options))
+        return kept, {what: part / whole for what, part, whole, _ in entry(out)["survey"]["shares"]}
+
+    _, before = shares()
+    assert 0 < before["of eng context is foreign"] < 0.05
+    assert 0.03 < before["of eng context is boilerplate"] < 0.3
+    assert shares("--drop-foreign-lines")[1]["of eng context is foreign"] == 0
+    assert (
+        shares("--drop-boilerplate")[1]["of eng context is boilerplate"] < before["of eng context is boilerplate"] / 2
+    )
+    assert shares("--needs", "formality")[1]["of pairs need context for “you”"] == 1
+
+
+def test_the_funnel_has_the_pipelines_order(build, raw, out):
+    write_untidy(raw)
+    build("--block-words", raw / "words", "--min-bicleaner", 0.5, "--block-domains", raw / "domains", "--deduplicate")
+    first_screen = (out / "report.html").read_text().partition("<details>")[0]
+    reasons = ("blocked domain", "Bicleaner score too low", "blocked word", "duplicate", "kept")
+    assert sorted(reasons, key=lambda reason: first_screen.index(f"<td>{reason}</td>")) == list(reasons)
 
 
 def test_show_prints_rows_without_control_characters(cli, hostile, built):

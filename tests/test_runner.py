@@ -55,6 +55,7 @@ def ran(log):
     return numbers
 
 
+@pytest.mark.forks
 def test_heavy_steps_start_first_and_typed_results_come_in_the_order_given(runner, log):
     results = runner.map("square", [Square(number, log) for number in (2, 5, 3)])
     assert ran(log) == [5, 3, 2]

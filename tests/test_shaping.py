@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from paracrawl_builder.core.text.tokens import as_lists
 from paracrawl_builder.rows.rows import Contexts
-from paracrawl_builder.rows.shaping.window import last_tokens
+from paracrawl_builder.rows.shaping.counting import Counting
+from paracrawl_builder.rows.shaping.window import Window
 from paracrawl_context import load_dataset
 from support.corpus import Corpus, counts, rows, site
 
@@ -30,15 +31,6 @@ def test_windows_count_tokens_or_lines(shaped):
     assert shaped("a b\nc d\ne f ", "--window", 4) == "d <docline> e f"
     assert shaped("a b\nc d\ne f ", "--window-lines", 2) == "c d <docline> e f"
     assert shaped("a b\nc d\ne f\n", "--window-lines", 2) == "c d <docline> e f <docline>"
-
-
-def test_boilerplate_goes_and_prose_stays(shaped):
-    page = "Home\nOur boats & ferries\n12°C/54°F\nThe trip takes an hour.\nDE\nShe said: “Come aboard!”"
-    page += "\n船は九時に出発します。\n首页\nAnd so, "
-    kept = (
-        "The trip takes an hour. <docline> She said: “Come aboard!” <docline> 船は九時に出発します。 <docline> And so,"
-    )
-    assert shaped(page, "--drop-boilerplate") == kept
 
 
 def test_contacts_are_masked_and_other_numbers_are_not(shaped):
@@ -117,7 +109,7 @@ def test_filters_judge_the_pair_and_keep_its_contexts(build, raw, out):
 )
 def test_trimming_and_splitting_agree_with_the_plain_way(contexts, count):
     array = pa.array(["unused", *contexts], pa.string())[1:]
-    assert last_tokens(Contexts("eng", np.arange(len(array)), array, {}), count).to_pylist() == [
+    assert Window(count, Counting()).shortened(Contexts("eng", np.arange(len(array)), array, {})).texts.to_pylist() == [
         " ".join(each.split()[-count:]) for each in contexts
     ]
     assert as_lists(array).to_pylist() == [each.split(" ||| ") for each in contexts]

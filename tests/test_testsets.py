@@ -141,6 +141,7 @@ def test_a_contrastive_set_keeps_its_variants(contrastive):
         "document_id": "d/two",
         "segment_id": 2,
         "antecedent_distance": 1,
+        "pronoun": None,
     }
     assert rows(contrastive) == [EXPECTED[-1] | extras]
 
@@ -174,4 +175,4 @@ def test_the_example_trains_and_scores(built, contrastive):
     done = subprocess.run([sys.executable, ROOT / "examples/finetune.py", *words], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert [0 < float(loss) < 10 for loss in re.findall(r"loss (\S+)", done.stdout)] == [True] * 3
-    assert re.findall(r"accuracy (.*): [\d.]+% of 1", done.stdout) == ["with context", "without context"]
+    assert re.findall(r"(.*):\nAccuracy: [\d.]+% of 1", done.stdout) == ["with context", "without context"]

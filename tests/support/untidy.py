@@ -14,6 +14,7 @@ FAULTS = [
     ("Nous avons toujours aimé les promenades au bord de la mer.", "Wir mochten Spaziergänge am Meer schon immer."),
     ("The cat is sleeping on the warm sofa again.", "Die Steuererklärung muss bis Ende Mai abgegeben werden."),
     ("The old bridge over the river is 40 metres long.", "Die alte Brücke über den Fluss ist 75 Meter lang."),
+    ("Have you ever seen the old harbour by night?", "Haben Sie den alten Hafen jemals bei Nacht gesehen?"),
     ('She said "good morning" to all of the children.', "Sie wünschte allen Kindern einen guten Morgen."),
 ]
 FOOTER = ("Thank you for reading this page.", "Danke, dass Sie diese Seite gelesen haben.")
@@ -39,6 +40,9 @@ def untidy_corpus(seed=0):
         corpus.add_pair(name, [*paragraphs, [FOOTER]], host, heads)
         corpus.units.pop()
 
+    half_translated = (FAULTS[4][1], FAULTS[1][0].replace(BAD_WORD, "man"))
+    add("mixed", [[half_translated], prose(4)], "mixed.example")
+    del corpus.units[0]
     for number in range(36):
         add(f"page{number}", [prose(chance.randint(4, 6)), prose(chance.randint(1, 2))], f"site{number % 12}.example")
     for number, fault in enumerate(FAULTS * 2):

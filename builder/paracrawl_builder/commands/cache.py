@@ -7,10 +7,10 @@ from pathlib import Path
 
 from paracrawl_builder.commands.terminal import local_path
 from paracrawl_builder.core.options import name_list
-from paracrawl_builder.dataset.cache import BUILT, CACHE_NAME, FOOTERS, LOADING, PASSES, default_cache
 from paracrawl_builder.dataset.entry import REPORT
 from paracrawl_builder.dataset.folder import OutFolder
 from paracrawl_builder.errors import InputError, printable
+from paracrawl_builder.files.cache import BUILT, CACHE_NAME, FOOTERS, LOADING, MODELS, PASSES, default_cache
 from paracrawl_builder.files.commit import locked, remove
 from paracrawl_builder.files.disk import shown_size, size_below
 from paracrawl_builder.store.store import Store
@@ -19,6 +19,7 @@ from paracrawl_builder.store.upkeep import folders_by_use, unused_folders
 KINDS = {
     "rows": "loaded rows, which the next load makes again",
     "scores": "scores of filters, which are computed again when needed",
+    "models": "the language identifier, which is unpacked again when needed",
     "scratch": "unfinished work, which a stopped build or load would go on from",
     "unused": "scans of inputs that have changed since",
 }
@@ -51,7 +52,7 @@ def cache(folder: Path, free: Collection[str] = ()) -> list[Held]:
         if is_cache:
             loaded = [path for path in folder.glob("*-*.*") if path.is_dir()]  # named for their configs
             kinds["rows"] = [*loaded, folder / BUILT, folder / PASSES, folder / FOOTERS]
-            kinds |= {"scores": [folder / "scores"], "scratch": [folder / LOADING]}
+            kinds |= {"scores": [folder / "scores"], "scratch": [folder / LOADING], "models": [folder / MODELS]}
         if is_dataset:
             kinds["scratch"].append(OutFolder(folder).scratch)
         kept: dict[str, list[Path]] = {}

@@ -2,9 +2,9 @@ import argparse
 import os
 from dataclasses import dataclass
 
-from paracrawl_builder.dataset.cache import default_cache
 from paracrawl_builder.dataset.loading.listing import Listing
 from paracrawl_builder.errors import InputError, logger, printable
+from paracrawl_builder.files.cache import default_cache
 from paracrawl_builder.files.disk import shown_size
 from paracrawl_builder.names import PUBLISHED_REPO
 

@@ -30,6 +30,7 @@ COMMANDS = {
     "cache": "show what a store or the cache holds, and free it",
     "export": "write a config in a trainer's format",
     "testset": "give a test set the columns of the context views",
+    "score": "turn a model's scores for a contrastive set into accuracy",
     "clean": "merge, normalise, deduplicate and filter sentence pairs",
     "pivot": "make a new pair by machine-translating one side of another",
     "titles": "convert a Wikipedia titles file to Moses files",

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from paracrawl_builder.core.options import Options
-from paracrawl_builder.dataset.cache import default_cache
 from paracrawl_builder.dataset.loading.columns import NEUTRAL_NAMES
 from paracrawl_builder.dataset.loading.listing import REPOSITORY, Listing
 from paracrawl_builder.dataset.loading.loader import PrebuiltLoader
@@ -15,6 +14,7 @@ from paracrawl_builder.dataset.loading.prebuilt import Prebuilt
 from paracrawl_builder.dataset.loading.split_rows import SplitRows
 from paracrawl_builder.engine import Tally
 from paracrawl_builder.errors import InputError, OptionError, logger
+from paracrawl_builder.files.cache import default_cache
 from paracrawl_builder.rows.shaping.lists import AsList
 
 

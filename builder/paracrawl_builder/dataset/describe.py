@@ -8,19 +8,21 @@ import pyarrow as pa
 
 from paracrawl_builder import __version__
 from paracrawl_builder.dataset.entry import Entry, Origin, column_types
+from paracrawl_builder.dataset.survey import sample_of, survey_of
 from paracrawl_builder.engine import Tally
-from paracrawl_builder.files.parquet import ShardFile, read_shard
+from paracrawl_builder.files.parquet import ShardFile
 from paracrawl_builder.names import Config
+from paracrawl_builder.rows.pipeline import Pipeline
 from paracrawl_builder.views.registry import sentence_names
 
 SAMPLES, SAMPLE_CHARACTERS, SAMPLE_ITEMS = 5, 600, 8
 
 
 def entry_of(
-    config: Config, shards: Mapping[str, list[Path]], origin: Origin, tally: Tally, tables: dict[str, Any]
+    pipeline: Pipeline, shards: Mapping[str, list[Path]], origin: Origin, tally: Tally, tables: dict[str, Any]
 ) -> tuple[Entry, dict[str, Path]]:
     """And the shards by their paths in OUT."""
-    splits, named = {}, {}
+    config, splits, named = pipeline.config, {}, {}
     for split, paths in shards.items():
         about: dict[str, Any] = {"rows": 0, "bytes": 0, "files": {}, "checksums": {}, "file_rows": {}}
         for number, path in enumerate(paths):
@@ -32,9 +34,10 @@ def entry_of(
             about["files"][name], about["checksums"][name] = path.stat().st_size, footer.checksum
             about["file_rows"][name], named[name] = metadata.num_rows, path
         splits[split] = about
-    first_rows = next(read_shard(next(iter(named.values())), most=SAMPLES))
-    columns, samples = column_types(first_rows.schema), _samples(first_rows, config)
-    return Entry(str(config), origin, __version__, columns, splits, tally.to_json(), tables, samples), named
+    sample = sample_of(next(iter(shards.values())))
+    columns, samples = column_types(sample.schema), _samples(sample[:SAMPLES], config)
+    survey = survey_of(sample, pipeline.names, config.pair)
+    return Entry(str(config), origin, __version__, columns, splits, tally.to_json(), tables, samples, survey), named
 
 
 def _samples(rows: pa.RecordBatch, config: Config) -> list[dict[str, Any]]:

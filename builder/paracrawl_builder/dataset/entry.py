@@ -37,6 +37,7 @@ class Entry:
     counts: dict[str, Any]
     tables: dict[str, Any]
     samples: list[dict[str, Any]]
+    survey: dict[str, Any] = field(default_factory=dict)  # see `survey_of`; format 1 has none
 
     @property
     def tally(self) -> Tally:

@@ -11,6 +11,7 @@ from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.names import Config
 from paracrawl_builder.rows.pipeline import Offer, Pipeline
 from paracrawl_builder.rows.registry import row_options
+from paracrawl_builder.rows.shaping.counting import TOKENIZER
 from paracrawl_builder.sources.raw import FIRST_UNITS
 from paracrawl_builder.store.store import Store
 from paracrawl_builder.views.registry import view_of
@@ -40,7 +41,7 @@ class Plan:
         pipeline = Pipeline.of(config, options, offer, store.scores)
         # The view may cut more tightly itself, as long as no earlier stage wants to see the whole contexts.
         for stage in (stage for stage in pipeline.stages if stage.reads_contexts and may_cut):
-            if stage.option not in view.cuts:
+            if stage.option not in view.cuts or TOKENIZER in options:
                 break
             offer = offer._replace(made=offer.made | options.only([stage.option]))
             pipeline = Pipeline.of(config, options, offer, store.scores)

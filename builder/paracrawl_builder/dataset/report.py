@@ -6,9 +6,10 @@ from itertools import product
 from typing import Any
 
 from paracrawl_builder.dataset.entry import Entry
-from paracrawl_builder.dataset.summary import funnels, ordered, title_of
+from paracrawl_builder.dataset.summary import funnels, ordered, row_funnel, title_of
 from paracrawl_builder.dataset.templates import filled
 from paracrawl_builder.engine import Tally
+from paracrawl_builder.files.disk import shown_size
 from paracrawl_builder.names import LINE_BREAK, Config
 from paracrawl_builder.views.contexts.funnel import COLLECTION, CONTEXT_COUNTS, HOST, SIDE, TOKEN_COUNTS
 from paracrawl_builder.views.registry import sentence_names
@@ -16,7 +17,10 @@ from paracrawl_builder.views.registry import sentence_names
 
 def report_page(entries: list[Entry]) -> str:
     parts = {"histograms": _histograms, "breakdowns": _breakdowns, "languages": _languages, "samples": _samples}
-    return filled("report.html", entries=entries, funnels=funnels, **parts)
+    entries = sorted(entries, key=lambda entry: not entry.config.endswith("both_contexts"))  # it shows most
+    return filled(
+        "report.html", entries=entries, funnels=funnels, row_funnel=row_funnel, shown_size=shown_size, **parts
+    )
 
 
 def _histograms(tally: Tally) -> Iterator[tuple[str, list[tuple[str, int]]]]:

@@ -4,10 +4,13 @@ from collections import Counter
 
 from paracrawl_builder.engine import KEPT, Tally
 from paracrawl_builder.engine.tally import Ledger
-from paracrawl_builder.rows.rows import CONTEXTS, ROWS
+from paracrawl_builder.rows.registry import STAGES
+from paracrawl_builder.rows.rows import CONTEXTS, KEPT_WITHOUT_CONTEXT, ROWS
 from paracrawl_builder.sources.bitext.reading import INPUT
 from paracrawl_builder.sources.tmx.units import LANGUAGES, UNITS
+from paracrawl_builder.store.outcomes import OUTCOMES
 from paracrawl_builder.store.pair.sentences import LINKED_UNITS, SENTENCE_PAIRS
+from paracrawl_builder.store.scan import CRAWL_LINES, PAGES
 from paracrawl_builder.views.contexts.funnel import COLLECTION, CONTEXT_COUNTS, HOST, SIDE, TOKEN_COUNTS
 from paracrawl_builder.views.sentences.normalising import NORMALISED
 
@@ -28,10 +31,30 @@ def ordered(counts: Counter[str]) -> list[tuple[str, int]]:
 
 
 def funnels(tally: Tally) -> list[tuple[str, list[tuple[str, int]]]]:
-    """The rows first, then the steps that led to them."""
-    first = (ROWS, UNITS[0], SIDE)
-    ledgers = sorted(tally.ledgers, key=lambda ledger: ((*first, ledger[0]).index(ledger[0]), ledger))
+    """Of every step, in the order in which the work is done."""
+    order = (UNITS[0], INPUT, CRAWL_LINES, PAGES, SIDE, LINKED_UNITS[0], SENTENCE_PAIRS[0], "others", CONTEXTS, ROWS)
+    ledgers = sorted(tally.ledgers, key=lambda each: (order.index(each[0] if each[0] in order else "others"), each))
     return [(title_of(ledger), ordered(tally[ledger])) for ledger in ledgers if ledger[0] not in _DETAILS]
+
+
+def row_funnel(tally: Tally) -> list[tuple[str, int]]:
+    """Why rows were lost, in the order in which they are judged; then what was kept."""
+    counts = sum((counts for ledger, counts in tally.ledgers.items() if ledger[0] == ROWS), Counter[str]())
+    order = [
+        *(reason for reason in OUTCOMES if reason != KEPT),
+        *(each for stage in STAGES for each in stage.reasons()),
+    ]
+
+    def turn(outcome: str) -> float:
+        if outcome.startswith(KEPT):
+            return len(order)
+        return order.index(outcome) if outcome in order else len(OUTCOMES) - 1.5  # a view's own come between
+
+    return sorted(ordered(counts), key=lambda each: turn(each[0]))
+
+
+def rows_kept(counts: Counter[str]) -> int:
+    return counts[KEPT] + counts[KEPT_WITHOUT_CONTEXT]
 
 
 def summary(name: str, tally: Tally, splits: dict[str, int]) -> str:

@@ -132,7 +132,7 @@ def _record(plan: Plan, written: list[Done[None]], tally: Tally, order: Order, o
     if not (shards := {split: paths for split in SPLITS if (paths := shards_of(written, plan.view.name, split))}):
         return counts
     replaced = check_replacement(out, plan, counts)
-    entry, files = entry_of(plan.config, shards, plan.origin, counts, plan.view.tables(shards, counts, order))
+    entry, files = entry_of(plan.pipeline, shards, plan.origin, counts, plan.view.tables(shards, counts, order))
     if KEEP_REJECTED in plan.view.options:
         out.keep_rejected(plan.config.pair, shards_of(written, plan.view.name, REJECTED))
     out.add(entry, files, plan.options[OVERWRITE])

@@ -12,7 +12,7 @@ import pyarrow as pa
 from paracrawl_builder.core.arrays import is_list
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.core.text.tokens import as_text
-from paracrawl_builder.engine import KEPT, Job, Tally
+from paracrawl_builder.engine import Job, Tally
 from paracrawl_builder.names import Config
 from paracrawl_builder.rows.filters.scored import Scored
 from paracrawl_builder.rows.registry import STAGES
@@ -112,7 +112,7 @@ class Pipeline:
 
     def finished(self, rows: Rows) -> pa.RecordBatch:
         """Counts the rows, of which there must be some, as kept, and gives them their final columns."""
-        rows.count(KEPT)
+        rows.count_as_kept()
         columns = [rows[each.name] if is_list(each) else as_text(rows[each.name]) for each in self.neutral_schema]
         return pa.record_batch(columns, schema=self.schema)
 

@@ -13,14 +13,16 @@ from paracrawl_builder.rows.filters.duplicates import DeduplicateLists, Deduplic
 from paracrawl_builder.rows.filters.junk import DropJunk
 from paracrawl_builder.rows.filters.language import LanguageCheck
 from paracrawl_builder.rows.filters.length import MinSentences, MinWords
+from paracrawl_builder.rows.filters.needs.stage import Needs
 from paracrawl_builder.rows.filters.similarity import MinSimilarity
 from paracrawl_builder.rows.filters.single_context import SingleContext
 from paracrawl_builder.rows.filters.test_sentences import ExcludeTests
 from paracrawl_builder.rows.filters.words import BlockWords
-from paracrawl_builder.rows.shaping.boilerplate import DropBoilerplate
+from paracrawl_builder.rows.shaping.boilerplate.stage import DropBoilerplate
 from paracrawl_builder.rows.shaping.cap import MaxContexts
 from paracrawl_builder.rows.shaping.contacts import MaskContacts
 from paracrawl_builder.rows.shaping.draw import Draw
+from paracrawl_builder.rows.shaping.foreign_lines.stage import DropForeignLines
 from paracrawl_builder.rows.shaping.lists import AsList
 from paracrawl_builder.rows.shaping.max_tokens import MaxTokens
 from paracrawl_builder.rows.shaping.runs import CutIntoRuns
@@ -33,7 +35,9 @@ STAGES: Registry[type[Stage]] = Registry(
     MinBicleaner,
     MinAlignment,
     DropJunk,
+    Needs,
     DropBoilerplate,
+    DropForeignLines,  # after boilerplate, which is told by a line's neighbours
     MaskContacts,
     WindowLines,
     Window,

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import columns_of, hashes_of, is_list, lengths_of, lists_of, numbers_of, with_columns
 from paracrawl_builder.core.groups import Groups, bounds_of, owners_of, ranks_in
-from paracrawl_builder.core.text.tokens import as_lists
-from paracrawl_builder.engine import Tally
+from paracrawl_builder.core.text.tokens import as_lists, as_text
+from paracrawl_builder.engine import KEPT, Tally
 from paracrawl_builder.names import SIDES, SPLITS, Config
 from paracrawl_builder.sources.bitext.reading import INPUT
 from paracrawl_builder.store.pair.sentences import SENTENCE_PAIRS
@@ -23,6 +23,7 @@ from paracrawl_builder.store.pair.sentences import SENTENCE_PAIRS
 ROWS, CONTEXTS = "rows", "contexts"  # ledgers, with the view and with the language
 COMPANIONS = ("following", "urls")  # columns with an entry for each context
 EQUAL_CONTEXT = "equal to another"
+KEPT_WITHOUT_CONTEXT = "kept, but the set lacks their contexts: give --documents"
 
 
 @dataclass
@@ -119,6 +120,15 @@ class Rows:
         if "input" in self:
             for each in pc.value_counts(self["input"]).to_pylist():
                 tally.count((INPUT, str(each["values"])), outcome, each["counts"])
+
+    def count_as_kept(self) -> None:
+        """A contrastive example that does not open its document should have had a context."""
+        if "segment_id" not in self:
+            return self.count(KEPT)
+        sizes = [lengths_of(as_text(self[f"{side}_context"])) for side in self.context_sides]
+        is_missing = (np.min(sizes, axis=0) == 0) & (numbers_of(self["segment_id"].fill_null(0)) != 1)
+        self.where(~is_missing).count(KEPT)
+        return self.where(is_missing).count(KEPT_WITHOUT_CONTEXT)
 
     def without(self, lost: np.ndarray, reason: str) -> "Rows":
         """A test set loses no row."""

@@ -60,6 +60,11 @@ class Stage(ABC):
         """From the value of its option. None if there is nothing to do."""
         return cls(value) if value else None  # type: ignore[call-arg]
 
+    @classmethod
+    def reasons(cls) -> list[str]:
+        """For which it drops rows, so that a report can list them in the pipeline's order."""
+        return [cls.reason] if hasattr(cls, "reason") else []
+
     @abstractmethod
     def apply(self, rows: Rows) -> Rows: ...
 

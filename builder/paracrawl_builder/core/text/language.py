@@ -1,6 +1,7 @@
 """Whether a text is in a language. Guesses on short text often err, so another must lead by a clear margin."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -31,13 +32,17 @@ def neighbours(language: str) -> set[str]:
     return own.union(*(group for group in _NEIGHBOURS if own & group))
 
 
-@cache
-def _labels(language: str) -> frozenset[str]:
-    """Empty for a script that the model has not seen the language in."""
+def labels_of(language: str, known: Iterable[str]) -> frozenset[str]:
+    """Among the model's. Empty for a script that it has not seen the language in."""
     if not has_usual_script(language) and main_code(language) not in _KNOWN_IN_TWO_SCRIPTS:
         return frozenset()
     accepted = neighbours(language)
-    return frozenset(label for label, _ in py3langid.rank("") if main_code(language_code(label) or "und") in accepted)
+    return frozenset(label for label in known if main_code(language_code(label) or "und") in accepted)
+
+
+@cache
+def _labels(language: str) -> frozenset[str]:
+    return labels_of(language, (label for label, _ in py3langid.rank("")))
 
 
 def leads(texts: list[str], language: str) -> np.ndarray:

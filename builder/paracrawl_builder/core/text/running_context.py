@@ -1,5 +1,7 @@
 """Contexts in the published form, for sentences that come as a list instead of on a page."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,7 +22,13 @@ def followed_by_space(sentences: pa.Array, language: str) -> pa.Array:
     return pc.binary_join_element_wise(sentences, pc.if_else(needs_none, "", " "), "")
 
 
-def preceding(sentences: list[str], starts_paragraph: list[bool], window: int, language: str) -> list[str]:
+def preceding(
+    sentences: list[str],
+    starts_paragraph: list[bool],
+    window: int,
+    language: str,
+    tokens: Callable[[bytes, str], Tokens] = Tokens,
+) -> list[str]:
     """For each sentence, the last `window` tokens before it. The first has none."""
     text, ends, last = bytearray(), [], ""
     joining_ends = _NEEDS_NO_SPACE if is_unspaced(language) else ()
@@ -37,7 +45,7 @@ def preceding(sentences: list[str], starts_paragraph: list[bool], window: int, l
             add(LINE_BREAK)
         ends.append(len(text))
         add(" ".join(without_markers(sentence.encode()).decode().split()))
-    starts = Tokens(bytes(text), language).start_of_last(
+    starts = tokens(bytes(text), language).start_of_last(
         window, np.zeros(len(ends), np.int64), np.array(ends, np.int64)
     )
     return [text[start:end].decode() for start, end in zip(starts.tolist(), ends, strict=True)]

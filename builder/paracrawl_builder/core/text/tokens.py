@@ -81,6 +81,10 @@ class Tokens:
     def start_of_last(self, count: int | np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         return np.maximum(self._gaps.at(self._gaps_before(end) - count) + 1, start)
 
+    def start_of_next(self, position: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """Of the first token that begins at each position or after it."""
+        return np.minimum(self._gaps.at(self._gaps.before(position - 1)) + 1, end)
+
     def end_of_first(self, count: int, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         gap = self._gaps.at(self._gaps.before(start) + count - 1)
         return np.minimum(gap + (self._text.take(gap, mode="clip") != ord(" ")), end)
@@ -88,11 +92,6 @@ class Tokens:
     def _gaps_before(self, end: np.ndarray) -> np.ndarray:
         """Without one that only parts the range from what follows it."""
         return self._gaps.before(np.maximum(end - 1, 0) if self._is_unspaced else end)
-
-
-def token_counts(texts: pa.Array, language: str) -> np.ndarray:
-    data, bounds = bytes_of(texts)
-    return Tokens(data, language).count(bounds[:-1], bounds[1:])
 
 
 def _ones_below(words: np.ndarray, bits: np.ndarray) -> np.ndarray:

@@ -19,5 +19,8 @@ class DualEncoder(Export):
             return [CONTEXT_SIDE, WINDOW_TOKENS]
         return [CONTEXT_SIDE] if sides_with_contexts(columns) else []
 
+    def carried(self, side: str) -> set[str]:
+        return {f"{side}_context", "new_paragraph"}
+
     def write(self, pairs: Pairs, files: list[IO[bytes]]) -> None:
         write_lines(files[0], pairs.sentences("source"), pairs.contexts(pairs.side), pairs.sentences("target"))

@@ -14,6 +14,7 @@ from paracrawl_builder.core.options import Option, choice
 from paracrawl_builder.core.text.running_context import followed_by_space, preceding
 from paracrawl_builder.core.text.tokens import as_text
 from paracrawl_builder.names import SIDES, Pair
+from paracrawl_builder.rows.shaping.counting import Counting
 
 CONTEXT_SIDE = choice("side", SIDES, None, "whose context is written (the first that has one)")
 
@@ -26,6 +27,7 @@ class Pairs:
     pair: Pair
     side: str  # whose context is written
     window: int  # for contexts that are made from a row's own earlier sentences
+    counting: Counting  # of that window
     first: int  # number of its first pair in the export, from 0
 
     @property
@@ -60,7 +62,7 @@ class Pairs:
             [name for name in self.batch.schema.names if name in (side, "new_paragraph")]
         ).to_pylist():
             starts_paragraph = row.get("new_paragraph") or [False] * len(row[side])
-            contexts += preceding(row[side], starts_paragraph, self.window, language)
+            contexts += preceding(row[side], starts_paragraph, self.window, language, self.counting.tokens)
         return pa.array(contexts, pa.string())
 
     def column(self, name: str) -> pa.Array:
@@ -71,6 +73,8 @@ class Pairs:
 class Export(ABC):
     name: str
     writes_contexts = True
+    all_contexts = False  # of a sentence that has several, unless the user says how many
+    joins_contexts = True  # False if it cannot write several at all
 
     def options(self, columns: pa.Schema) -> list[Option[Any]]:
         """That it honours for rows with these columns, besides those of the pipeline."""
@@ -79,6 +83,10 @@ class Export(ABC):
     def files(self, columns: pa.Schema) -> list[str]:
         """If it writes several: the columns that they are named for."""
         return []
+
+    def carried(self, side: str) -> set[str]:
+        """The columns besides the sentences that reach its files, when that side's context is written."""
+        return {f"{side}_context"}
 
     @abstractmethod
     def write(self, pairs: Pairs, files: list[IO[bytes]]) -> None: ...

@@ -20,6 +20,9 @@ class GTransformer(Export):
     def files(self, columns: pa.Schema) -> list[str]:
         return list(SIDES)
 
+    def carried(self, side: str) -> set[str]:
+        return set()
+
     def write(self, pairs: Pairs, files: list[IO[bytes]]) -> None:
         for file, side in zip(files, SIDES, strict=True):
             sentences = pc.replace_substring(on_one_line(pairs.sentences(side)), DOCUMENT, "‹d›")

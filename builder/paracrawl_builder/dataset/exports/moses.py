@@ -15,6 +15,9 @@ class Moses(Export):
     def files(self, columns: pa.Schema) -> list[str]:
         return [*SIDES, *(f"{side}_context" for side in sides_with_contexts(columns))]
 
+    def carried(self, side: str) -> set[str]:
+        return {f"{each}_context" for each in SIDES}
+
     def write(self, pairs: Pairs, files: list[IO[bytes]]) -> None:
         for file, name in zip(files, self.files(pairs.batch.schema), strict=True):
             write_lines(file, pairs.sentences(name) if name in SIDES else pairs.column(name))

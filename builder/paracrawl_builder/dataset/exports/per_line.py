@@ -15,9 +15,13 @@ from paracrawl_builder.rows.shaping.window import WINDOW_TOKENS
 
 class PerLine(Export):
     name = "per-line"
+    all_contexts = True
 
     def options(self, columns: pa.Schema) -> list[Option[Any]]:
         return [CONTEXT_SIDE, WINDOW_TOKENS] if is_list(columns.field("source")) else [CONTEXT_SIDE]
+
+    def carried(self, side: str) -> set[str]:
+        return {f"{side}_context", f"{side}_url", f"{side}_urls", "new_paragraph"}
 
     def write(self, pairs: Pairs, files: list[IO[bytes]]) -> None:
         side, sentences = pairs.side, pairs.sentences(pairs.side)

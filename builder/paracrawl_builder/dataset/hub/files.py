@@ -15,9 +15,9 @@ from huggingface_hub.hf_api import RepoFile
 from huggingface_hub.utils import build_hf_headers
 
 from paracrawl_builder.core.keys import digest
-from paracrawl_builder.dataset.cache import FOOTERS
 from paracrawl_builder.dataset.hub.client import explained, hub_call
 from paracrawl_builder.errors import Unreachable
+from paracrawl_builder.files.cache import FOOTERS
 from paracrawl_builder.files.commit import committed, write_text
 from paracrawl_builder.files.http import TIMEOUT, get, read_range
 from paracrawl_builder.files.parquet import Footer

@@ -10,7 +10,6 @@ from pathlib import Path
 import pyarrow as pa
 
 from paracrawl_builder.core.options import Options
-from paracrawl_builder.dataset.cache import LOADING
 from paracrawl_builder.dataset.loading.loader import Loader
 from paracrawl_builder.dataset.loading.reading import Reading
 from paracrawl_builder.dataset.loading.room import LARGE, LESS, finished_bytes, remote_bytes, require_room
@@ -19,6 +18,7 @@ from paracrawl_builder.engine import Job, Runner, Step
 from paracrawl_builder.engine.budget import WORKERS
 from paracrawl_builder.errors import logger
 from paracrawl_builder.files.ahead import mapped_ahead, read_ahead
+from paracrawl_builder.files.cache import LOADING
 from paracrawl_builder.files.disk import shown_size
 
 _FILE = "rows.arrow"

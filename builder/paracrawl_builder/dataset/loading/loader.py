@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.core.options import AnyOptions, Options
-from paracrawl_builder.dataset.cache import PASSES
 from paracrawl_builder.dataset.loading.columns import COLUMNS, NEUTRAL_NAMES, columns_to_read, presenting
 from paracrawl_builder.dataset.loading.prebuilt import Prebuilt
 from paracrawl_builder.dataset.loading.reading import StoredSplit
@@ -18,6 +17,7 @@ from paracrawl_builder.dataset.loading.split_rows import Passes, SplitRows
 from paracrawl_builder.dataset.scope import refuse_unused
 from paracrawl_builder.engine.runner import RUNNING
 from paracrawl_builder.errors import OptionError
+from paracrawl_builder.files.cache import PASSES
 from paracrawl_builder.names import SIDES, Config
 from paracrawl_builder.rows.held_out import SPLIT_BY
 from paracrawl_builder.rows.pipeline import Pipeline

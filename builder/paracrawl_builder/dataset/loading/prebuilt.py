@@ -8,11 +8,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from paracrawl_builder.core.options import Options
-from paracrawl_builder.dataset.cache import default_cache
 from paracrawl_builder.dataset.entry import Entry
 from paracrawl_builder.dataset.loading.listing import ListedSplit, Listing
 from paracrawl_builder.dataset.shard import Shard
 from paracrawl_builder.errors import InputError, OptionError
+from paracrawl_builder.files.cache import default_cache
 from paracrawl_builder.names import PUBLISHED_CONFIGS, SIDES, Config
 from paracrawl_builder.rows.pipeline import Offer
 from paracrawl_builder.views.registry import reverse_of, sentence_names, view_of

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from paracrawl_builder.dataset.loading.fetching import Read, stored_batches
 from paracrawl_builder.dataset.loading.spans import Portion, clipped
-from paracrawl_builder.dataset.summary import summary
-from paracrawl_builder.engine import KEPT, Job, Tally
+from paracrawl_builder.dataset.summary import rows_kept, summary
+from paracrawl_builder.engine import Job, Tally
 from paracrawl_builder.errors import logger
 from paracrawl_builder.files.ahead import mapped_ahead, read_ahead
 from paracrawl_builder.names import Config
@@ -139,5 +139,5 @@ class Reading:
 
     def _log(self, piece: Piece, tally: Tally) -> None:
         name = f"{piece.portions[0].span.shard.path}, piece {piece.number}"
-        counts = summary(name, tally, {"": tally[ROWS, piece.stored.config.view][KEPT]})
+        counts = summary(name, tally, {"": rows_kept(tally[ROWS, piece.stored.config.view])})
         logger.info("\n".join([counts, *self.pipeline.remarks(tally)]))

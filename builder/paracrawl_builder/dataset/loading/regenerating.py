@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from paracrawl_builder.core.options import Options
-from paracrawl_builder.dataset.cache import BUILT
 from paracrawl_builder.dataset.entry import Entry
 from paracrawl_builder.dataset.folder import OutFolder
 from paracrawl_builder.dataset.loading.loader import READING_OPTIONS, Loader, PrebuiltLoader
@@ -19,6 +18,7 @@ from paracrawl_builder.dataset.scope import all_options
 from paracrawl_builder.dataset.writing import write_dataset
 from paracrawl_builder.engine.budget import WORKERS
 from paracrawl_builder.errors import OptionError
+from paracrawl_builder.files.cache import BUILT
 from paracrawl_builder.files.commit import remove
 from paracrawl_builder.names import PUBLISHED_MAX_CONTEXTS, PUBLISHED_VIEWS, Config
 from paracrawl_builder.rows.held_out import SPLIT_BY

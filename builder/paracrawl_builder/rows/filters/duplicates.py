@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +25,7 @@ class DeduplicatePairs(Surveying):
     is_on: bool
     repeats: Runs = field(default_factory=Runs)  # their keys are the numbers of the rows
     option = DEDUPLICATE
+    reason: ClassVar = "duplicate"
     reads_contexts = False
 
     @classmethod
@@ -41,7 +43,7 @@ class DeduplicatePairs(Surveying):
         return replace(self, repeats=Runs.of(runner.map("find duplicates", steps)))
 
     def apply(self, rows: Rows) -> Rows:
-        return rows.without(is_among(_numbers(rows), _repeats_in(self.repeats, rows.trip.part)), "duplicate")
+        return rows.without(is_among(_numbers(rows), _repeats_in(self.repeats, rows.trip.part)), self.reason)
 
 
 class DeduplicateLists(DeduplicatePairs):

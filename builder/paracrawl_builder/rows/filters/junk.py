@@ -43,6 +43,10 @@ class DropJunk(Stage):
         source, target = request.config.pair.languages
         return cls(bool(neighbours(source) & neighbours(target))) if value else None
 
+    @classmethod
+    def reasons(cls) -> list[str]:
+        return list(_RULES)
+
     def apply(self, rows: Rows) -> Rows:
         for reason, rule in _RULES.items():
             if len(rows) and not (reason == LONG_COPY and self.may_be_copies):
@@ -62,7 +66,7 @@ def _are_addresses(source: pa.Array, target: pa.Array) -> np.ndarray:
     return _matching(source, _ADDRESS) | _matching(target, _ADDRESS)
 
 
-def _are_long_copies(source: pa.Array, target: pa.Array) -> np.ndarray:
+def are_long_copies(source: pa.Array, target: pa.Array) -> np.ndarray:
     first, second = (pc.utf8_lower(pc.utf8_trim(side, " .!?\"'")) for side in (source, target))
     is_copy = numbers_of(pc.equal(first, second)) & (lengths_of(source) >= COPY_BYTES)
     is_copy[is_copy] = [len(words(text)) >= COPY_WORDS for text in source.filter(is_copy).to_pylist()]
@@ -93,7 +97,7 @@ def _have_other_numbers(source: pa.Array, target: pa.Array) -> np.ndarray:
 _RULES = {
     NO_LETTERS: _have_no_letters,
     BARE_ADDRESS: _are_addresses,
-    LONG_COPY: _are_long_copies,
+    LONG_COPY: are_long_copies,
     ABSURD_LENGTHS: _have_absurd_lengths,
     CONTRADICTING_NUMBERS: _have_other_numbers,
 }

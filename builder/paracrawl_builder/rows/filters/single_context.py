@@ -1,6 +1,7 @@
 """Rows whose sentences stand in one place only."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from paracrawl_builder.rows.stage import Stage, unless_several_contexts
 class SingleContext(Stage):
     is_on: bool
     option = switch("single_context", "keep only rows with one context a side")
+    reason: ClassVar = "several contexts"
 
     @classmethod
     def unfit(cls, columns: pa.Schema) -> str | None:
@@ -23,4 +25,4 @@ class SingleContext(Stage):
 
     def apply(self, rows: Rows) -> Rows:
         counts = [lengths_of(as_lists(rows[f"{side}_context"])) for side in rows.context_sides]
-        return rows.without(np.max(counts, axis=0) > 1, "several contexts")
+        return rows.without(np.max(counts, axis=0) > 1, self.reason)

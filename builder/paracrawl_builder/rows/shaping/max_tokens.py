@@ -1,30 +1,43 @@
 """Cutting documents into rows that fit a model."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
+import pyarrow as pa
 
-from paracrawl_builder.core.arrays import numbers_of
+from paracrawl_builder.core.arrays import bytes_of, numbers_of
 from paracrawl_builder.core.groups import bounds_of
 from paracrawl_builder.core.options import Option, whole
-from paracrawl_builder.core.text.tokens import token_counts
 from paracrawl_builder.rows.rows import Rows
+from paracrawl_builder.rows.shaping.counting import TOKENIZER, Counting
 from paracrawl_builder.rows.shaping.runs import Cutting
-
-TOO_MANY_TOKENS = "a sentence has more than --max-tokens"
+from paracrawl_builder.rows.stage import Request, Stage
 
 
 @dataclass(frozen=True)
 class MaxTokens(Cutting):
+    counting: Counting
     option = Option(
         "max_tokens", whole(1), None, "cut documents at every gap, and into rows of at most N tokens a side"
     )
+    other_options = (TOKENIZER,)
     drops_sentences = True
+    reason: ClassVar = "a sentence has more than --max-tokens"
+
+    @classmethod
+    def of(cls, value: int, request: Request) -> Stage:
+        cls.refuse_looser(value, request)
+        return cls(value, Counting.of(request.options))
+
+    def _counts(self, sentences: pa.Array, language: str) -> np.ndarray:
+        data, bounds = bytes_of(sentences)
+        return self.counting.tokens(data, language).count(bounds[:-1], bounds[1:])
 
     def apply(self, rows: Rows) -> Rows:
-        counts = np.stack(list(map(token_counts, rows.pairs, rows.trip.config.pair.languages)))
+        counts = np.stack(list(map(self._counts, rows.pairs, rows.trip.config.pair.languages)))
         fits = counts.max(axis=0) <= self.longest
-        rows = rows.without_pairs(~fits, TOO_MANY_TOKENS)
+        rows = rows.without_pairs(~fits, self.reason)
         if not len(rows):
             return rows
         return self.cut_before(

@@ -26,9 +26,13 @@ class Cutting(Stage):
 
     @classmethod
     def of(cls, value: int, request: Request) -> Stage:
+        cls.refuse_looser(value, request)
+        return cls(value)
+
+    @classmethod
+    def refuse_looser(cls, value: int, request: Request) -> None:
         if value > (made := request.made[cls.option] or value):
             request.refuse(cls.option, f"these rows were cut at {made}. For more, use raw_dir= or store=.")
-        return cls(value)
 
     def opens_stretch(self, rows: Rows) -> np.ndarray:
         return (ranks_in(rows.pair_counts) == 0) | numbers_of(rows["gap"].flatten())

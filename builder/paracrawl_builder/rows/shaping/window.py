@@ -7,9 +7,10 @@ import pyarrow as pa
 
 from paracrawl_builder.core.arrays import bytes_of, slices_of
 from paracrawl_builder.core.options import Option, whole
-from paracrawl_builder.core.text.tokens import Tokens, occurrences
+from paracrawl_builder.core.text.tokens import occurrences
 from paracrawl_builder.names import LINE_BREAK, PUBLISHED_WINDOW
 from paracrawl_builder.rows.rows import Contexts, Rows
+from paracrawl_builder.rows.shaping.counting import TOKENIZER, Counting
 from paracrawl_builder.rows.stage import Request, Shaping, Stage
 
 WINDOW_TOKENS = Option("window", whole(1), None, f"tokens of context ({PUBLISHED_WINDOW}, or all that built rows have)")
@@ -18,7 +19,9 @@ WINDOW_TOKENS = Option("window", whole(1), None, f"tokens of context ({PUBLISHED
 @dataclass(frozen=True)
 class Window(Shaping):
     tokens: int
+    counting: Counting
     option = WINDOW_TOKENS
+    other_options = (TOKENIZER,)
     is_limit = keeps_rows = True
 
     @classmethod
@@ -28,10 +31,15 @@ class Window(Shaping):
             request.refuse(
                 WINDOW_TOKENS, f"these contexts were cut at {made} tokens. For more, use raw_dir= or store=."
             )
-        return cls(value) if value < made else None
+        return cls(value, Counting.of(request.options)) if value < made or TOKENIZER in request.options else None
 
     def apply(self, rows: Rows) -> Rows:
-        return rows.rewritten_contexts(lambda contexts: replace(contexts, texts=last_tokens(contexts, self.tokens)))
+        return rows.rewritten_contexts(self.shortened)
+
+    def shortened(self, contexts: Contexts) -> Contexts:
+        data, bounds = bytes_of(contexts.texts)
+        start = self.counting.tokens(data, contexts.language).start_of_last(self.tokens, bounds[:-1], bounds[1:])
+        return replace(contexts, texts=slices_of(data, start, bounds[1:]))
 
 
 @dataclass(frozen=True)
@@ -42,11 +50,6 @@ class WindowLines(Shaping):
 
     def apply(self, rows: Rows) -> Rows:
         return rows.rewritten_contexts(lambda contexts: replace(contexts, texts=last_lines(contexts.texts, self.lines)))
-
-
-def last_tokens(contexts: Contexts, count: int) -> pa.Array:
-    data, bounds = bytes_of(contexts.texts)
-    return slices_of(data, Tokens(data, contexts.language).start_of_last(count, bounds[:-1], bounds[1:]), bounds[1:])
 
 
 def last_lines(contexts: pa.Array, count: int) -> pa.Array:

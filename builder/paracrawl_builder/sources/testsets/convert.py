@@ -135,6 +135,7 @@ def _contrastive(sources: list[Source], pair: Pair, window: int, documents: Path
         "document_id": [str(each.get("document id", "")) for each in examples],
         "segment_id": [_whole_number(each.get("segment id")) for each in examples],
         "antecedent_distance": [_whole_number(each.get("ante distance")) for each in examples],
+        "pronoun": [_pronoun(each) for each in examples],
     }
     places = list(zip(columns["document_id"], columns["segment_id"], strict=True))
     for side, language, key in zip(SIDES, pair.languages, ("src segment", "ref segment"), strict=True):
@@ -147,6 +148,12 @@ def _contrastive(sources: list[Source], pair: Pair, window: int, documents: Path
                 known[name][number] = sentence
         columns[f"{side}_context"] = [_context(known[name], number or 0, window, language) for name, number in places]
     return columns
+
+
+def _pronoun(example: dict[str, Any]) -> str | None:
+    """Such as `it:er`."""
+    both = [str(example[key]).lower() for key in ("src pronoun", "ref pronoun") if example.get(key)]
+    return ":".join(both) or None
 
 
 def _whole_number(value: Any) -> int | None:

@@ -17,7 +17,8 @@ from paracrawl_builder.store.store import Store
 from paracrawl_builder.views.contexts.published import PublishedContexts
 from paracrawl_builder.views.view import NUMBER, TEXT, Inputs, Order, Rendering
 
-_EXTRAS = {"target_variants": pa.list_(TEXT), "document_id": TEXT, "segment_id": NUMBER, "antecedent_distance": NUMBER}
+_EXTRAS = {"target_variants": pa.list_(TEXT), "document_id": TEXT, "segment_id": NUMBER}
+_EXTRAS |= {"antecedent_distance": NUMBER, "pronoun": TEXT}
 
 
 @dataclass(frozen=True)

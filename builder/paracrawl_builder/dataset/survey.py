@@ -1,0 +1,119 @@
+"""What a seeded sample says of finished rows: how much of them each option would act on, and how they are spread."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from paracrawl_builder.core.arrays import bytes_of, is_list, lengths_of, numbers_of, row_sizes
+from paracrawl_builder.core.groups import bounds_of, mixed, ranks_in
+from paracrawl_builder.core.text.context_lines import ContextLines
+from paracrawl_builder.core.text.tokens import Tokens, as_lists
+from paracrawl_builder.files.parquet import RowGroup, ShardFile
+from paracrawl_builder.names import SIDES, Pair
+from paracrawl_builder.rows.filters.junk import DropJunk, are_long_copies
+from paracrawl_builder.rows.filters.needs.stage import Needs
+from paracrawl_builder.rows.shaping.boilerplate.stage import DropBoilerplate
+from paracrawl_builder.rows.shaping.foreign_lines.identifier import columns_of
+from paracrawl_builder.rows.shaping.foreign_lines.stage import DropForeignLines
+from paracrawl_builder.rows.shaping.line_dropping import LineDropping
+from paracrawl_builder.rows.shaping.runs import CutIntoRuns
+
+ROWS, GROUPS, MOST_BYTES = 400, 5, 4 << 20  # of the sample, and the row groups that it comes from
+SCORES = {"bicleaner": "Bicleaner scores", "alignment_score": "Alignment scores"}
+_SCORE_BARS = 10
+
+
+class Share(NamedTuple):
+    what: str
+    part: int
+    whole: int
+    option: str
+
+
+def sample_of(shards: list[Path]) -> pa.RecordBatch:
+    """In a random order, and the same every time."""
+    files = [ShardFile.at(str(shards[number]), shards[number]) for number in _some(len(shards), GROUPS, 0)]
+    groups = [(file, group) for file in files for group in range(len(file.footer.group_rows))]
+    chosen, parts = _some(len(groups), GROUPS, 1), []
+    for seed, (file, group) in enumerate(groups[number] for number in chosen):
+        batch = next(RowGroup(file, group, None).batches())
+        rows = _some(len(batch), ROWS // len(chosen), seed)
+        parts.append(batch.take(rows[bounds_of(row_sizes(batch)[rows])[:-1] < MOST_BYTES // len(chosen)]))
+    sample = pa.concat_batches(parts)
+    return sample.take(_some(len(sample), len(sample), 2))
+
+
+def _some(count: int, most: int, seed: int) -> np.ndarray:
+    return np.argsort(mixed(np.arange(count), seed))[:most]
+
+
+def survey_of(sample: pa.RecordBatch, names: Mapping[str, str], pair: Pair) -> dict[str, Any]:
+    """`names` has the sample's columns by their neutral names."""
+    columns = {neutral: sample[name] for neutral, name in names.items() if name in sample.schema.names}
+    columns |= {name: sample[name] for name in (*SCORES, "gap") if name in sample.schema.names}
+    shares = [*_context_shares(columns, pair), *_sentence_shares(columns, pair)]
+    return {
+        "rows": len(sample),
+        "shares": [list(share) for share in shares if share.whole],
+        "charts": [[title, bars] for title, bars in _charts(columns, pair) if bars],
+    }
+
+
+def _flat(column: pa.Array) -> pa.Array:
+    return column.flatten() if is_list(column) else column
+
+
+def _context_shares(columns: dict[str, pa.Array], pair: Pair) -> Iterator[Share]:
+    """By their bytes, of one context a row."""
+    for side, language in zip(SIDES, pair.languages, strict=True):
+        if f"{side}_context" not in columns:
+            continue
+        contexts = as_lists(columns[f"{side}_context"])
+        has_any = lengths_of(contexts) > 0
+        lines = ContextLines.of(pc.list_element(contexts.filter(has_any), 0))
+        start, end = lines.ranges
+        stages: dict[str, LineDropping] = {"is boilerplate": DropBoilerplate(True)}
+        stages |= {"is foreign": DropForeignLines(pair)} if columns_of(language) else {}
+        for what, stage in stages.items() if has_any.any() else ():
+            stays = stage.staying(lines, language, columns[side].filter(has_any))
+            sizes = (int(each.sum()) for each in ((end - start)[~stays], end - start))
+            yield Share(f"of {language} context {what}", next(sizes), next(sizes), stage.option.flag)
+
+
+def _sentence_shares(columns: dict[str, pa.Array], pair: Pair) -> Iterator[Share]:
+    source, target = (_flat(columns[side]) for side in SIDES)
+    copies = int(are_long_copies(source, target).sum())
+    yield Share("of pairs are untranslated", copies, len(source), DropJunk.option.flag)
+    for kind, what in () if Needs.why_not(pair) else (("pronoun", "a pronoun"), ("formality", "“you”")):
+        needing = int(Needs((kind,), pair).are_met(source, target).sum())
+        yield Share(f"of pairs need context for {what}", needing, len(source), f"{Needs.option.flag} {kind}")
+    if "gap" in columns:
+        gaps = int(numbers_of(columns["gap"].flatten()).sum())
+        yield Share("of pairs follow a gap", gaps, len(source), f"--fill-gaps or {CutIntoRuns.option.flag}")
+
+
+def _charts(columns: dict[str, pa.Array], pair: Pair) -> Iterator[tuple[str, list[list[Any]]]]:
+    for name, title in (("source", "Tokens in a sentence"), ("source_context", "Tokens in a context")):
+        if name in columns:
+            data, bounds = bytes_of(_flat(as_lists(columns[name]) if name.endswith("context") else columns[name]))
+            yield f"{title}, up to", _by_size(Tokens(data, pair.source).count(bounds[:-1], bounds[1:]))
+    if is_list(columns["source"]):
+        yield "Sentences in a row, up to", _by_size(lengths_of(columns["source"]))
+    if "gap" in columns:
+        opens = (ranks_in(lengths_of(columns["gap"])) == 0) | numbers_of(columns["gap"].flatten())
+        yield "Sentences between gaps, up to", _by_size(np.diff(np.flatnonzero(opens), append=len(opens)))
+    for name in (name for name in SCORES if name in columns):
+        scores = numbers_of(_flat(columns[name]).drop_null())
+        counts, edges = np.histogram(scores, _SCORE_BARS, (0, 1))
+        bars = [[f"{edge:.1f}", int(count)] for edge, count in zip(edges, counts, strict=False)]
+        yield f"{SCORES[name]}, from", bars if counts.any() else []
+
+
+def _by_size(sizes: np.ndarray) -> list[list[Any]]:
+    """Up to each power of two."""
+    _, powers = np.frexp(np.maximum(sizes, 1) - 1)
+    return [[f"{2**power:,}", int(count)] for power, count in enumerate(np.bincount(powers))]

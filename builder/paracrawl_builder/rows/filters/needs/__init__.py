@@ -1,0 +1,1 @@
+"""Finding the sentence pairs whose translation depends on their context."""

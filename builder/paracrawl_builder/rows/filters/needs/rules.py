@@ -1,0 +1,48 @@
+"""Each rule is asked about English sentences and their translations into a language. The direction does not matter."""
+
+import numpy as np
+import pyarrow as pa
+
+from paracrawl_builder.rows.filters.needs.words import GAP, english_words, matching, table, whole_words, without
+
+MOST_WORDS_BEFORE_CLAUSE = 3  # as in "it is not very hard to"
+
+
+def needs_pronoun(english: pa.Array, other: pa.Array, language: str) -> np.ndarray:
+    """English has a pronoun with no noun before it, and the other side has one that agrees with a noun."""
+    needs = np.zeros(len(english), bool)
+    candidates = np.flatnonzero(matching(english, english_words("singular", "plural")))
+    english, other = english.take(candidates), other.take(candidates)
+    if "impersonal" in table()[language]:
+        other = without(other, whole_words(language, "impersonal"))
+    for number, stands_alone in (("singular", _has_lone_singular), ("plural", _has_lone_plural)):
+        rows = np.flatnonzero(matching(english, english_words(number)))
+        rows = rows[matching(other.take(rows), whole_words(language, number))]
+        needs[candidates[rows[stands_alone(english.take(rows))]]] = True
+    return needs
+
+
+def _has_lone_singular(sentences: pa.Array) -> np.ndarray:
+    some_words = rf"(?:\s+\w+){{1,{MOST_WORDS_BEFORE_CLAUSE}}}"
+    before_clause = rf"(?i:\bit){GAP}{english_words('links')}{some_words}\s+{english_words('clause_openers')}"
+    sentences = without(sentences, f"{english_words('empty_it')}|{before_clause}")
+    pronoun = english_words("singular")
+    has_noun = matching(without(sentences, f"{pronoun}.*"), rf"{english_words('before_singular')}\s+\w")
+    has_rival = matching(sentences, english_words("persons", "plural"))
+    return matching(sentences, pronoun) & ~has_noun & ~has_rival
+
+
+def _has_lone_plural(sentences: pa.Array) -> np.ndarray:
+    opening = without(sentences, f"{english_words('plural')}.*")
+    return ~matching(without(opening, english_words("no_plurals")), english_words("plural_nouns"))
+
+
+def needs_formality(english: pa.Array, other: pa.Array, language: str) -> np.ndarray:
+    """English says "you" and nothing of how, and the other side has had to choose a form."""
+    needs = matching(english, english_words("you"))
+    english, other = english.filter(needs), other.filter(needs)
+    needs[needs] = ~matching(english, english_words("settles")) & matching(other, whole_words(language, "you"))
+    return needs
+
+
+RULES = {"pronoun": needs_pronoun, "formality": needs_formality}

@@ -1,0 +1,1 @@
+"""Finding the lines of a context that are in another language."""
