@@ -19,7 +19,6 @@ PARAGRAPH = 250  # letters
 SHORT_LINE, PROSE_LINE, LONG_LINE = 25, 40, 120  # letters. Prose ends with a stop, or is long.
 # Thai and Lao have no stop. A line is taken to end with one if it has so many letters in all, and between its spaces.
 THAI_SENTENCE, THAI_PHRASE = 18, 8
-SIZE = 0  # which feature that is
 _IS_STOP = np.isin(np.arange(256), list(b".!?"))
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9], np.uint64)
 

@@ -7,14 +7,13 @@ import pyarrow as pa
 
 from paracrawl_builder.core.options import switch
 from paracrawl_builder.core.text.context_lines import ContextLines
-from paracrawl_builder.rows.shaping.boilerplate.features import SIZE, features_of
+from paracrawl_builder.rows.shaping.boilerplate.features import features_of
 from paracrawl_builder.rows.shaping.boilerplate.model import Model, shipped_model
 from paracrawl_builder.rows.shaping.line_dropping import LineDropping
 from paracrawl_builder.store.outcomes import ONLY_BOILERPLATE
 
-LEAST_ODDS = -0.25  # as logs. Losing main text costs more than keeping a label.
-USUAL_SIZE, ODDS_PER_SIZE = 24, 0.125  # and it costs more the longer the line is: these are in its feature's units
-LAST_RESORT = -3.5  # for the best line of a context that would have none
+LEAST_ODDS = -0.6  # as logs. On held-out pages of WCXB, F1 is level from -1 to here, and then falls.
+LAST_RESORT = -2.5  # for the best line of a context that would have none
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,7 @@ class DropBoilerplate(LineDropping):
 
 def main_text(lines: ContextLines, sentences: pa.Array | None, model: Model) -> np.ndarray:
     start, end = lines.ranges
-    features = features_of(lines, sentences)
-    odds = np.where(end > start, model.log_odds(features) + ODDS_PER_SIZE * (features[SIZE] - USUAL_SIZE), -np.inf)
+    odds = np.where(end > start, model.log_odds(features_of(lines, sentences)), -np.inf)
     if sentences is None:
         return odds >= LEAST_ODDS
     own_line = lines.bounds[1:] - 1
