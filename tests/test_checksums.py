@@ -11,6 +11,7 @@ from paracrawl_builder.files import parquet
 from paracrawl_context import ParaCrawlError, load_dataset
 from support.corpus import rows, site
 
+pytestmark = pytest.mark.exhaustive
 CONFIG, DOCUMENTS = "eng-deu.both_contexts", "eng-deu.documents"
 FLIPS_EACH = 25
 

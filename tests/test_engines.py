@@ -18,6 +18,7 @@ from support.huge import env_with_small_limits, write_sparse
 from support.running import COMMAND, command, free_port, needs, start, wait_for
 from support.servers import FileServer
 
+pytestmark = pytest.mark.exhaustive
 CONFIG = "eng-deu.both_contexts"
 
 

@@ -19,6 +19,7 @@ from support.huge import SMALL, env_with_small_limits, packed, write_sparse
 from support.running import command, start
 from support.servers import FileServer
 
+pytestmark = pytest.mark.exhaustive
 CONFIG = "eng-deu.both_contexts"
 MEMBERS = {"one": [10**9], "many": [30_000], "mixed": [500, 2_500_000, 40_000, 40_000, 900_000]}
 

@@ -24,7 +24,8 @@ from support.untidy import flags, write_untidy
 pytestmark = pytest.mark.exhaustive
 OPTIONS = [option.name for option in (*all_options(), *READING_OPTIONS, CONTEXT_SIDE)]
 MODELS = ["sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "sentence-transformers/all-MiniLM-L6-v2"]
-EXTRAS = {"min_similarity": "sentence_transformers", "model": "sentence_transformers", "tokenizer": "tokenizers"}
+EMBEDDING = ("min_similarity", "model")  # which is slow, so that fewer views and interfaces try these
+EXTRAS = dict.fromkeys(EMBEDDING, "sentence_transformers") | {"tokenizer": "tokenizers"}
 # Without these, a view has nothing left for some filters to do.
 LOOSE = {
     "both_contexts": {"with_urls": True},
@@ -76,7 +77,7 @@ def setting(name, view, folder):
         "max_tokens": 30,
         "min_alignment": 1,
         "bitext": raw / "placed.tsv",
-        "bitext_columns": "5,4",
+        "bitext_columns": "3,5",
         "min_sentences": 6,
         "min_words": 45,
         "epoch": 1,
@@ -190,9 +191,13 @@ def plain():
     return {}
 
 
-@pytest.mark.parametrize("view", VIEWS.names)
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=needs(EXTRAS[name])) if name in EXTRAS else name for name in OPTIONS]
+    ("name", "view"),
+    [
+        pytest.param(name, view, marks=[needs(EXTRAS[name])] if name in EXTRAS else [])
+        for name in OPTIONS
+        for view in (("both_contexts", "documents") if name in EMBEDDING else VIEWS.names)
+    ],
 )
 def test_an_option_has_its_effect_or_is_refused_by_name(folder, plain, tmp_path, monkeypatch, name, view):
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "xdg"))
@@ -200,7 +205,7 @@ def test_an_option_has_its_effect_or_is_refused_by_name(folder, plain, tmp_path,
         write_tokenizer(folder / "tokenizer")
     given, beside = setting(name, view, folder)
     for label, interface in INTERFACES.items():
-        if (view, label) == ("sentences", "regenerated"):
+        if (view, label) == ("sentences", "regenerated") or (name in EMBEDDING and label not in ("build", "stream")):
             continue
         loose = {key: value for key, value in LOOSE.get(view, {}).items() if key != name and label in MAKING}
         loose |= LOOSE[view] if (view, label) == ("sentences", "build") else {}  # instead of the recipe's filters

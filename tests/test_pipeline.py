@@ -12,6 +12,7 @@ from support.corpus import Corpus, counts, entry, rows, site
 from support.running import ROOT, needs, python
 from support.untidy import ADDRESS, BAD_SITE, BAD_WORD, PHONE, flags, write_untidy
 
+pytestmark = pytest.mark.exhaustive
 BOTH, ALIGNED, PARAGRAPHS, DOCUMENTS = (
     f"eng-deu.{view}" for view in ("both_contexts", "aligned_contexts", "paragraphs", "documents")
 )

@@ -9,6 +9,7 @@ from support.corpus import counts, rows
 from support.running import free_port, needs, wait_for
 from support.servers import DROP, Server
 
+pytestmark = pytest.mark.exhaustive
 CONFIG, MODEL = "spa-deu.sentences", "HuggingFaceTB/SmolLM2-135M-Instruct"
 SPANISH = "Los niños se fueron a la escuela muy temprano."
 ANSWERS = {
@@ -71,7 +72,6 @@ def test_bad_output_is_dropped_faults_are_retried_and_a_stopped_run_goes_on(pivo
     assert "machine-translated**" in (out / "README.md").read_text()
 
 
-@pytest.mark.exhaustive
 @needs(programs=["transformers"])
 def test_a_real_server(pivot, tmp_path, out):
     (tmp_path / "a.tsv").write_text(

@@ -8,6 +8,8 @@ import pytest
 from support.corpus import rows
 from support.running import command, python
 
+pytestmark = pytest.mark.exhaustive
+
 
 @pytest.mark.parametrize("workers", [4, 16, 64])
 def test_any_number_of_workers_gives_the_same_rows(large, raw, out, workers):

@@ -12,6 +12,7 @@ from support import stopping
 from support.corpus import rows, site, snapshot, write_pages
 from support.running import ROOT
 
+pytestmark = pytest.mark.exhaustive
 CONFIG = "eng-deu.both_contexts"
 TEST_SET = "one\tThe sea is calm today.\tDie See ist heute ruhig.\none\tWe sail at noon.\tWir segeln am Mittag.\n"
 
@@ -35,7 +36,6 @@ def names_in(out):
     return sorted(str(path.relative_to(out)) for path in out.rglob("*"))
 
 
-@pytest.mark.exhaustive
 @pytest.mark.parametrize("stop", [stopping.kill, stopping.ctrl_c, stopping.full_disk])
 @pytest.mark.parametrize("has_test_set", [False, True], ids=["splits go", "a test set stays"])
 def test_a_replacement_stopped_at_any_change_leaves_the_old_state_or_the_new(cli, raw, tmp_path, stop, has_test_set):

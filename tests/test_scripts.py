@@ -13,6 +13,7 @@ from paracrawl_context import load_dataset
 from support.corpus import Corpus, counts, rows, tmx_text, write_gzip, write_pages
 from support.scripts import ADDRESS, LANGUAGES, PAGES, PARAGRAPHS, PHONE, TEXTS, paragraphs, write_site
 
+pytestmark = pytest.mark.exhaustive
 VIEWS = ["src_contexts", "trg_contexts", "both_contexts", "aligned_contexts", "paragraphs", "documents"]
 UNITS = PAGES * (3 * PARAGRAPHS + 2)
 each_language = pytest.mark.parametrize("language", LANGUAGES)

@@ -14,6 +14,7 @@ from paracrawl_builder.engine import ALL_KEYS, KeyRange, Runs, key_ranges
 from paracrawl_builder.engine.run_writer import RunWriter
 from paracrawl_builder.engine.shuffle import KEY_SPACE, Cursor
 
+pytestmark = pytest.mark.exhaustive
 KEYS = {
     "even": lambda chance: chance.integers(0, KEY_SPACE, 3000),
     "consecutive": lambda chance: chance.permutation(3000),

@@ -15,6 +15,7 @@ from paracrawl_builder.files.source import Source
 from support.corpus import rows, site, tmx_text, write_gzip, write_pages
 from support.running import command, start, wait_for
 
+pytestmark = pytest.mark.exhaustive
 CONFIG = "eng-deu.both_contexts"
 
 

@@ -11,6 +11,7 @@ from support import stopping
 from support.corpus import rows, site, write_pages
 from support.running import command, start, unprivileged, wait_for
 
+pytestmark = pytest.mark.exhaustive
 CONFIG, SOURCES = "eng-deu.both_contexts", "eng-deu.src_contexts"
 
 

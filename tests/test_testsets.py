@@ -170,6 +170,7 @@ def test_a_test_set_joins_a_build_and_its_sentences_leave_the_training_rows(cli,
 
 
 @needs("torch", "transformers")
+@pytest.mark.exhaustive
 def test_the_example_trains_and_scores(built, contrastive):
     words = ["--prebuilt", built / "out", "--contrastive", contrastive, "--steps", "3", "--batch", "2"]
     done = subprocess.run([sys.executable, ROOT / "examples/finetune.py", *words], capture_output=True, text=True)

@@ -66,6 +66,7 @@ def on_disk(hub):
         ("load(columns=['eng'], window=3, streaming=True)", slice(None), 0.15),
     ],
 )
+@pytest.mark.exhaustive
 def test_only_what_is_asked_for_is_fetched(hub, size, english, code, part, share):
     assert python(LOAD + f"        result = [r['eng'] for r in {code}]", hub.env, total=len(english)) == english[part]
     assert 0 < hub.storage.sent < share * size

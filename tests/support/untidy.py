@@ -91,7 +91,7 @@ def write_untidy(raw, seed=0):
     (raw / "titles.xml").write_text(f"<all>{''.join(entries)}<translation/></all>")
     (raw / "pairs.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in pairs) + "alone\n")
     placed = [
-        [urls[0], others[0], english, german, english.partition(" ")[2]]
+        [urls[0], others[0], english, german, german.partition(" ")[2]]
         for english, german, urls, others, *_ in corpus.units[9:]
     ]
     (raw / "placed.tsv").write_text("".join("\t".join(row) + "\n" for row in placed))

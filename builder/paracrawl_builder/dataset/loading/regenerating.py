@@ -38,11 +38,11 @@ def loader_of(
 ) -> Loader:
     """`prebuilt` has `where`, `revision` and `token`."""
     config, options = Config.parse(name), Options.parse(keywords, [*all_options(), *READING_OPTIONS])
-    if not options.only([*RAW_PLACES, STORE]).given:
+    if not (places := options.only([*RAW_PLACES, STORE]).given):
         return PrebuiltLoader(Prebuilt(config, **prebuilt, cache=cache), options)
     if prebuilt["where"] is not None or prebuilt["revision"]:
         raise OptionError(
-            "prebuilt and revision name built rows; raw_dir, tmx, crawl and store regenerate them. Give one kind."
+            f"prebuilt and revision name built rows; with {', '.join(places)} they are regenerated. Give one kind."
         )
     return RegeneratingLoader(config, Options.parse({WORKERS.name: workers}, [WORKERS]) | options, cache)
 
