@@ -87,7 +87,7 @@ def test_ranges_are_fetched_side_by_side_and_through_half_an_hour_of_outage(cli,
             return 503
         running.append(request)
         most.append(len(running))
-        time.sleep(0.02)
+        time.sleep(0.2 if is_ranged(request) and max(most) < 3 else 0)  # long enough for a busy machine to send more
         return running.remove(request)
 
     server.fault = fault
