@@ -13,6 +13,7 @@ from paracrawl_context import load_dataset
 from support.corpus import counts, entry, rows, sentence_pair, tmx_text
 from support.running import command, needs
 
+pytestmark = pytest.mark.exhaustive
 CONFIG, CHEAP = "eng-deu.sentences", ("--min-similarity", 0)
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PAIRS = [sentence_pair(random.Random(n), n) for n in range(20)]
@@ -182,7 +183,6 @@ def test_duplicates_are_found_across_blocks_and_inputs(clean):
 
 
 @needs("sentence_transformers")
-@pytest.mark.exhaustive
 def test_misaligned_pairs_go_and_a_new_threshold_embeds_nothing(tmp_path, out):
     (tmp_path / "a.tsv").write_text(
         tsv([*PAIRS[:5], (PAIRS[0][0], "Die Steuererklärung muss bis Ende Mai abgegeben werden.")])
@@ -200,7 +200,6 @@ def test_misaligned_pairs_go_and_a_new_threshold_embeds_nothing(tmp_path, out):
 
 
 @needs("lingua", programs=["bifixer"])
-@pytest.mark.exhaustive
 def test_the_alia_recipe_runs_bifixer_and_lingua(tmp_path, out):
     long = (
         "The children went to school early in the morning , as always.",

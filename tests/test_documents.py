@@ -8,6 +8,7 @@ import pytest
 
 from support.corpus import Corpus, counts, encoded, entry, rows, sentence_pair, site
 
+pytestmark = pytest.mark.exhaustive
 ALIGNED, PARAGRAPHS, DOCUMENTS = (f"eng-deu.{view}" for view in ("aligned_contexts", "paragraphs", "documents"))
 NO_CLEANING = ("--keep-wrong-language", "--min-words", 0, "--max-overlap", 1)
 

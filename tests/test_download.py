@@ -1,6 +1,8 @@
 import shutil
 import time
+from collections import defaultdict
 from types import SimpleNamespace
+from weakref import WeakSet
 
 import pytest
 
@@ -78,6 +80,8 @@ def test_the_proxy_variables_are_honoured(built, out):
 
 def test_ranges_are_fetched_side_by_side_and_through_half_an_hour_of_outage(cli, server, raw, monkeypatch):
     slept, real, running, most = [], time.monotonic, [], []
+    # Readers that earlier tests have left open would share the ranges that one process fetches at once.
+    monkeypatch.setattr("paracrawl_builder.files.ahead._mapping", defaultdict(WeakSet))
     monkeypatch.setattr(RemoteFile, "BLOCK", 300)
     monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=slept.append))
     monkeypatch.setattr("tenacity.time", SimpleNamespace(monotonic=lambda: real() + sum(slept)))

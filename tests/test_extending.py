@@ -3,8 +3,12 @@
 import json
 import shutil
 
+import pytest
+
 from support.corpus import counts, rows, site
 from support.running import ROOT, python
+
+pytestmark = pytest.mark.exhaustive
 
 
 def with_extension(name, *commands, load=None):

@@ -13,6 +13,7 @@ from paracrawl_builder.store.align.lattice import Lattice
 from paracrawl_builder.store.pair import texts
 from support.corpus import Corpus, counts, encoded, rows, sentence_pair, site
 
+pytestmark = pytest.mark.exhaustive
 DOCUMENTS, PARAGRAPHS = "eng-deu.documents", "eng-deu.paragraphs"
 FILL = "--fill-gaps"
 

@@ -12,6 +12,8 @@ from support.corpus import encoded, rows, site, write_pages
 from support.running import command, free_port, needs
 from support.servers import DROP, FileServer
 
+pytestmark = pytest.mark.exhaustive
+
 
 def zstd(data):
     return pa.compress(data, "zstd", asbytes=True)

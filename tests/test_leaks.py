@@ -12,6 +12,7 @@ import pytest
 from paracrawl_context import load_dataset
 from support.corpus import Corpus, rows, sentence_pair, site
 
+pytestmark = pytest.mark.exhaustive
 VIEWS = ["src_contexts", "trg_contexts", "both_contexts", "aligned_contexts", "paragraphs", "documents"]
 CONFIG = "eng-deu.both_contexts"
 

@@ -8,6 +8,7 @@ import pytest
 from support.corpus import HEAD, TAIL, Corpus, counts, encoded, rows, site, tmx_text, write_gzip
 from support.running import command
 
+pytestmark = pytest.mark.exhaustive
 LAUGHS = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
 
 

@@ -16,6 +16,7 @@ from support.corpus import counts, rows, site, write_pages
 from support.running import needs
 from support.servers import FileServer
 
+pytestmark = pytest.mark.exhaustive
 BOTH, DOCUMENTS = "eng-deu.both_contexts", "eng-deu.documents"
 TALKS = [
     ("a", "Are you ready?", "Bist du bereit?"),

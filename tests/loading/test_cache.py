@@ -5,6 +5,7 @@ import pytest
 from paracrawl_context import load_dataset
 from support.corpus import rows
 
+pytestmark = pytest.mark.exhaustive
 CONFIG = "eng-deu.both_contexts"
 
 

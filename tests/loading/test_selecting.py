@@ -14,6 +14,7 @@ from support.corpus import rows, site, write_gzip
 from support.published import lay_out
 from support.untidy import flags, write_untidy
 
+pytestmark = pytest.mark.exhaustive
 CONFIG = "eng-deu.both_contexts"
 VIEWS = ["src_contexts", "trg_contexts", "both_contexts", "aligned_contexts", "paragraphs", "documents"]
 

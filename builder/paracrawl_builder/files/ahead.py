@@ -6,7 +6,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import islice
 from queue import SimpleQueue
@@ -35,8 +35,9 @@ def mapped_ahead(function: Callable[[Item], Result], items: Iterable[Item], most
     """
     waiting, coming, depth = iter(items), deque[Future[Result]](), 0
     alike = _mapping[function.__qualname__]
-    with closing(_Helpers()) as helpers:
+    with closing(_Helpers()) as helpers, ExitStack() as at_end:
         alike.add(helpers)
+        at_end.callback(alike.discard, helpers)  # a traceback may keep it alive long after
         while True:
             for item in islice(waiting, max(depth + 1 - len(coming), 0)):
                 coming.append(helpers.submit(partial(function, item), threads=depth + 1))
