@@ -55,6 +55,11 @@ def lengths_of(array: pa.Array) -> np.ndarray:
     return numbers_of(lengths.fill_null(0) if lengths.null_count else lengths).astype(np.int64)
 
 
+def matching(texts: pa.Array, pattern: str) -> np.ndarray:
+    """Whether a regular expression occurs in each. Not in a null."""
+    return numbers_of(pc.match_substring_regex(texts, pattern).fill_null(False))
+
+
 def row_sizes(batch: pa.RecordBatch) -> np.ndarray:
     """About the bytes of each row."""
     return np.sum([_value_sizes(column) for column in batch.columns], axis=0)

@@ -76,12 +76,13 @@ def _context_shares(columns: dict[str, pa.Array], pair: Pair) -> Iterator[Share]
         has_any = lengths_of(contexts) > 0
         lines = ContextLines.of(pc.list_element(contexts.filter(has_any), 0))
         start, end = lines.ranges
+        sizes = end - start
         stages: dict[str, LineDropping] = {"is boilerplate": DropBoilerplate(True)}
         stages |= {"is foreign": DropForeignLines(pair)} if columns_of(language) else {}
         for what, stage in stages.items() if has_any.any() else ():
             stays = stage.staying(lines, language, columns[side].filter(has_any))
-            sizes = (int(each.sum()) for each in ((end - start)[~stays], end - start))
-            yield Share(f"of {language} context {what}", next(sizes), next(sizes), stage.option.flag)
+            dropped = int(sizes[~stays].sum())
+            yield Share(f"of {language} context {what}", dropped, int(sizes.sum()), stage.option.flag)
 
 
 def _sentence_shares(columns: dict[str, pa.Array], pair: Pair) -> Iterator[Share]:

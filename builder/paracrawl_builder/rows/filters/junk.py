@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paracrawl_builder.core.arrays import lengths_of, numbers_of
+from paracrawl_builder.core.arrays import lengths_of, matching, numbers_of
 from paracrawl_builder.core.options import Option, boolean
 from paracrawl_builder.core.text.language import neighbours
 from paracrawl_builder.core.text.numbers import contradict
@@ -54,23 +54,19 @@ class DropJunk(Stage):
         return rows
 
 
-def _matching(texts: pa.Array, pattern: str) -> np.ndarray:
-    return numbers_of(pc.match_substring_regex(texts, pattern))
-
-
 def _have_no_letters(source: pa.Array, target: pa.Array) -> np.ndarray:
-    return ~(_matching(source, _LETTER) & _matching(target, _LETTER))
+    return ~(matching(source, _LETTER) & matching(target, _LETTER))
 
 
 def _are_addresses(source: pa.Array, target: pa.Array) -> np.ndarray:
-    return _matching(source, _ADDRESS) | _matching(target, _ADDRESS)
+    return matching(source, _ADDRESS) | matching(target, _ADDRESS)
 
 
 def are_long_copies(source: pa.Array, target: pa.Array) -> np.ndarray:
     first, second = (pc.utf8_lower(pc.utf8_trim(side, " .!?\"'")) for side in (source, target))
     is_copy = numbers_of(pc.equal(first, second)) & (lengths_of(source) >= COPY_BYTES)
     is_copy[is_copy] = [len(words(text)) >= COPY_WORDS for text in source.filter(is_copy).to_pylist()]
-    may_repeat = _matching(source, _HAS_PLAIN_WORDS) & _matching(target, _HAS_PLAIN_WORDS) & ~is_copy
+    may_repeat = matching(source, _HAS_PLAIN_WORDS) & matching(target, _HAS_PLAIN_WORDS) & ~is_copy
     pairs = zip(source.filter(may_repeat).to_pylist(), target.filter(may_repeat).to_pylist(), strict=True)
     is_copy[may_repeat] = [any(run in one for run in _PLAIN_WORDS.findall(other)) for one, other in pairs]
     return is_copy
@@ -87,7 +83,7 @@ def _length(texts: pa.Array) -> np.ndarray:
 
 
 def _have_other_numbers(source: pa.Array, target: pa.Array) -> np.ndarray:
-    differ = _matching(source, _DIGIT) & _matching(target, _DIGIT)
+    differ = matching(source, _DIGIT) & matching(target, _DIGIT)
     digits = (pc.replace_substring_regex(side.filter(differ), r"\P{Nd}+", " ") for side in (source, target))
     differ[differ] = numbers_of(pc.not_equal(*map(pc.ascii_trim_whitespace, digits)))
     differ[differ] = list(map(contradict, source.filter(differ).to_pylist(), target.filter(differ).to_pylist()))

@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from paracrawl_builder.rows.filters.needs.words import GAP, english_words, matching, table, whole_words, without
+from paracrawl_builder.core.arrays import matching
+from paracrawl_builder.rows.filters.needs.words import GAP, english_words, table, whole_words, without
 
 MOST_WORDS_BEFORE_CLAUSE = 3  # as in "it is not very hard to"
 

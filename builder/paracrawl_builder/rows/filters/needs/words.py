@@ -3,11 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-
-from paracrawl_builder.core.arrays import numbers_of
 
 GAP = r"[\s'’-]+"
 _SENTENCE_START = r"(?:^|[.!?:…])[^\pL\pN]*"
@@ -35,10 +32,6 @@ def whole_words(language: str, *kinds: str) -> str:
 def english_words(*kinds: str) -> str:
     """In any case. Its letters are ASCII, which makes a quicker pattern."""
     return rf"(?i:\b{alternatives('eng', *kinds)}\b)".replace(r"\pL", "[a-z]")
-
-
-def matching(texts: pa.Array, pattern: str) -> np.ndarray:
-    return numbers_of(pc.match_substring_regex(texts, pattern).fill_null(False))
 
 
 def without(texts: pa.Array, pattern: str) -> pa.Array:
