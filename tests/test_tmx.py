@@ -13,6 +13,8 @@ from paracrawl_builder.files import decompress
 from paracrawl_builder.files.source import Source
 from paracrawl_builder.names import Pair
 from paracrawl_builder.sources.tmx import chunks as tmx_chunks
+from paracrawl_builder.sources.tmx.elements import ElementReader
+from paracrawl_builder.sources.tmx.plain import Element
 from paracrawl_builder.sources.tmx.units import UnitParser
 from support.corpus import HEAD, TAIL, rows, site, tmx_text
 
@@ -83,6 +85,45 @@ def random_tmx(chance):
         for n in range(40)
     )
     return HEAD + "".join(units) + TAIL
+
+
+FLAWS = [
+    "<",
+    ">",
+    "&",
+    '"',
+    "/",
+    "&#1;",
+    "&x;",
+    "]]>",
+    "\x0b",
+    "\uffff",
+    "</seg>",
+    "<seg>",
+    "</tuv>",
+    " a='1'",
+    " tuid='2'",
+]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_unit_is_skipped_just_if_a_parser_would_refuse_it(seed):
+    chance, envelope = random.Random(seed), tmx_chunks.Envelope(HEAD.encode(), TAIL.encode(), None, is_plain=True)
+    whole = '<tu tuid="1" datatype="Text"><prop type="x">y</prop><tuv xml:lang="en"><seg>ä &amp; b</seg></tuv></tu>'.encode()
+    refused = 0
+    for _ in range(500):
+        at, flaw = chance.randrange(len(whole) + 1), chance.choice(["", *FLAWS]).encode()
+        unit, skipped = whole[:at] + flaw + whole[at + chance.choice([0, 0, 1, 6]) :], []
+        batches = list(ElementReader(envelope, "t", skipped.append).read(unit, 1))
+        try:
+            tree = ElementTree.fromstring(envelope.head + unit + envelope.tail)
+        except ElementTree.ParseError:
+            refused += 1
+            assert skipped and not batches, unit
+        else:
+            texts = [row["text"] for batch in batches for row in batch.to_pylist() if row["kind"] == Element.SEGMENT]
+            assert not skipped and texts == [seg.text for seg in tree.iterfind("body/tu/tuv/seg")], unit
+    assert 100 < refused < 490
 
 
 @pytest.mark.parametrize("seed", range(40))

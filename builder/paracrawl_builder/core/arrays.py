@@ -99,6 +99,14 @@ def strings_from(data: bytes | bytearray | memoryview, bounds: np.ndarray) -> pa
     return pa.Array.from_buffers(pa.string(), len(bounds) - 1, [None, offsets, pa.py_buffer(data)])
 
 
+def is_utf8(data: bytes) -> bool:
+    try:
+        strings_from(data, np.array([0, len(data)])).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 def slices_of(data: bytes | memoryview, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
     """Ascending ranges of UTF-8 that do not overlap, as strings."""
     cuts = np.zeros(2 * len(starts) + 1, np.int32)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from paracrawl_builder import __version__
 from paracrawl_builder.dataset.entry import Entry, Origin, column_types
-from paracrawl_builder.dataset.survey import sample_of, survey_of
+from paracrawl_builder.dataset.survey import survey_of
 from paracrawl_builder.engine import Tally
 from paracrawl_builder.files.parquet import ShardFile
 from paracrawl_builder.names import Config
@@ -19,7 +19,12 @@ SAMPLES, SAMPLE_CHARACTERS, SAMPLE_ITEMS = 5, 600, 8
 
 
 def entry_of(
-    pipeline: Pipeline, shards: Mapping[str, list[Path]], origin: Origin, tally: Tally, tables: dict[str, Any]
+    pipeline: Pipeline,
+    shards: Mapping[str, list[Path]],
+    sample: pa.RecordBatch,
+    origin: Origin,
+    tally: Tally,
+    tables: dict[str, Any],
 ) -> tuple[Entry, dict[str, Path]]:
     """And the shards by their paths in OUT."""
     config, splits, named = pipeline.config, {}, {}
@@ -34,7 +39,6 @@ def entry_of(
             about["files"][name], about["checksums"][name] = path.stat().st_size, footer.checksum
             about["file_rows"][name], named[name] = metadata.num_rows, path
         splits[split] = about
-    sample = sample_of(next(iter(shards.values())))
     columns, samples = column_types(sample.schema), _samples(sample[:SAMPLES], config)
     survey = survey_of(sample, pipeline.names, config.pair)
     return Entry(str(config), origin, __version__, columns, splits, tally.to_json(), tables, samples, survey), named

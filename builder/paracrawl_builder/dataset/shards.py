@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from paracrawl_builder.dataset.specimens import Specimens
 from paracrawl_builder.engine import Done, Job, Step
 from paracrawl_builder.files.parquet_writer import ShardWriter
 from paracrawl_builder.names import SPLITS
@@ -23,6 +24,7 @@ REJECTED = "rejected"
 class WriteShards(Step[None]):
     part: Part
     number: int
+    parts: int  # in all
     pipelines: Sequence[Pipeline]
     keeps_rejected: bool
 
@@ -33,6 +35,7 @@ class WriteShards(Step[None]):
     def run(self, job: Job) -> None:
         trips = [pipeline.trip(self.part, self.number, job.tally, job.budget.cores) for pipeline in self.pipelines]
         names = [(pipeline.config.view, split) for pipeline in self.pipelines for split in (*SPLITS, REJECTED)]
+        specimens = {name: Specimens(self.number, self.parts) for name in names}
         with ExitStack() as stack:
             writers = {name: stack.enter_context(ShardWriter(job.folder, "-".join(name))) for name in names}
             for batch in self.part.batches(job):
@@ -42,8 +45,20 @@ class WriteShards(Step[None]):
                     for split in np.flatnonzero(np.bincount(rows.splits)):
                         finished = pipeline.finished(rows.where(rows.splits == split))
                         writers[pipeline.config.view, SPLITS[split]].write(finished)
+                        specimens[pipeline.config.view, SPLITS[split]].add(finished)
                     if trip.rejected:
                         writers[pipeline.config.view, REJECTED].write(_rejected_rows(trip.rejected, pipeline))
+        for name, own in specimens.items():
+            own.save(job.folder / _specimen_file(*name))
+
+
+def _specimen_file(view: str, split: str) -> str:
+    return f"specimens-{view}-{split}.arrow"
+
+
+def sample_of(results: Iterable[Done[None]], view: str, split: str) -> pa.RecordBatch:
+    name = _specimen_file(view, split)
+    return Specimens.merged([done.folder / name for done in results if name in done.sizes])
 
 
 def shards_of(results: Iterable[Done[None]], view: str, split: str) -> list[Path]:

@@ -1,18 +1,16 @@
 """What a seeded sample says of finished rows: how much of them each option would act on, and how they are spread."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paracrawl_builder.core.arrays import bytes_of, is_list, lengths_of, numbers_of, row_sizes
-from paracrawl_builder.core.groups import bounds_of, mixed, ranks_in
+from paracrawl_builder.core.arrays import bytes_of, is_list, lengths_of, numbers_of
+from paracrawl_builder.core.groups import ranks_in
 from paracrawl_builder.core.text.context_lines import ContextLines
 from paracrawl_builder.core.text.tokens import Tokens, as_lists
-from paracrawl_builder.files.parquet import RowGroup, ShardFile
 from paracrawl_builder.names import SIDES, Pair
 from paracrawl_builder.rows.filters.junk import DropJunk, are_long_copies
 from paracrawl_builder.rows.filters.needs.stage import Needs
@@ -22,9 +20,9 @@ from paracrawl_builder.rows.shaping.foreign_lines.stage import DropForeignLines
 from paracrawl_builder.rows.shaping.line_dropping import LineDropping
 from paracrawl_builder.rows.shaping.runs import CutIntoRuns
 
-ROWS, GROUPS, MOST_BYTES = 400, 5, 4 << 20  # of the sample, and the row groups that it comes from
 SCORES = {"bicleaner": "Bicleaner scores", "alignment_score": "Alignment scores"}
 _SCORE_BARS = 10
+_CONTEXT_ROWS = 128  # of the sample. Their contexts have ten thousand lines.
 
 
 class Share(NamedTuple):
@@ -34,28 +32,12 @@ class Share(NamedTuple):
     option: str
 
 
-def sample_of(shards: list[Path]) -> pa.RecordBatch:
-    """In a random order, and the same every time."""
-    files = [ShardFile.at(str(shards[number]), shards[number]) for number in _some(len(shards), GROUPS, 0)]
-    groups = [(file, group) for file in files for group in range(len(file.footer.group_rows))]
-    chosen, parts = _some(len(groups), GROUPS, 1), []
-    for seed, (file, group) in enumerate(groups[number] for number in chosen):
-        batch = next(RowGroup(file, group, None).batches())
-        rows = _some(len(batch), ROWS // len(chosen), seed)
-        parts.append(batch.take(rows[bounds_of(row_sizes(batch)[rows])[:-1] < MOST_BYTES // len(chosen)]))
-    sample = pa.concat_batches(parts)
-    return sample.take(_some(len(sample), len(sample), 2))
-
-
-def _some(count: int, most: int, seed: int) -> np.ndarray:
-    return np.argsort(mixed(np.arange(count), seed))[:most]
-
-
 def survey_of(sample: pa.RecordBatch, names: Mapping[str, str], pair: Pair) -> dict[str, Any]:
     """`names` has the sample's columns by their neutral names."""
     columns = {neutral: sample[name] for neutral, name in names.items() if name in sample.schema.names}
     columns |= {name: sample[name] for name in (*SCORES, "gap") if name in sample.schema.names}
-    shares = [*_context_shares(columns, pair), *_sentence_shares(columns, pair)]
+    fewer = {name: column[:_CONTEXT_ROWS] for name, column in columns.items()}
+    shares = [*_context_shares(fewer, pair), *_sentence_shares(columns, pair)]
     return {
         "rows": len(sample),
         "shares": [list(share) for share in shares if share.whole],

@@ -11,6 +11,12 @@ def filled(template: str, **values: Any) -> str:
     return _NOT_TEXT.sub("\ufffd", _environment().get_template(template).render(values))
 
 
+def compile_templates() -> None:
+    """Ahead of their use. It takes a twentieth of a small build."""
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
 @cache
 def _environment() -> Any:
     import jinja2  # here, since only the end of a run needs it

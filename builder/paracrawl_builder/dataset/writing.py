@@ -13,8 +13,9 @@ from paracrawl_builder.dataset.folder import OutFolder
 from paracrawl_builder.dataset.plan import Plan
 from paracrawl_builder.dataset.replacing import OVERWRITE, check_replacement, current_entry, described
 from paracrawl_builder.dataset.session import Session, session_for
-from paracrawl_builder.dataset.shards import REJECTED, WriteShards, shards_of
+from paracrawl_builder.dataset.shards import REJECTED, WriteShards, sample_of, shards_of
 from paracrawl_builder.dataset.summary import summary
+from paracrawl_builder.dataset.templates import compile_templates
 from paracrawl_builder.engine import Done, Tally
 from paracrawl_builder.engine.tally import Ledger
 from paracrawl_builder.errors import InputError, logger
@@ -116,9 +117,11 @@ def _write_family(
     ]
     pipelines = [prepared(pipeline, rendering.parts, runner, rendering.alone) for pipeline in pipelines]
     keeps_rejected = first.options[KEEP_REJECTED]
-    steps = [WriteShards(part, number, pipelines, keeps_rejected) for number, part in enumerate(rendering.parts)]
+    parts = rendering.parts
+    steps = [WriteShards(part, number, len(parts), pipelines, keeps_rejected) for number, part in enumerate(parts)]
     beside_out = session.runner_for(shard_purposes, keys, scratch=session.shard_scratch)
-    written = beside_out.map("write rows", steps, alone=rendering.alone or first.pipeline.uses_every_core)
+    alone = rendering.alone or first.pipeline.uses_every_core
+    written = beside_out.map("write rows", steps, alone, meanwhile=compile_templates)
     tally = Tally.sum([rendering.tally, *(done.tally for done in written)])
     results = {plan.config: _record(plan, written, tally, order, session.out) for plan in plans}
     session.release([*purposes, *shard_purposes])
@@ -132,7 +135,8 @@ def _record(plan: Plan, written: list[Done[None]], tally: Tally, order: Order, o
     if not (shards := {split: paths for split in SPLITS if (paths := shards_of(written, plan.view.name, split))}):
         return counts
     replaced = check_replacement(out, plan, counts)
-    entry, files = entry_of(plan.pipeline, shards, plan.origin, counts, plan.view.tables(shards, counts, order))
+    sample, tables = sample_of(written, plan.view.name, next(iter(shards))), plan.view.tables(shards, counts, order)
+    entry, files = entry_of(plan.pipeline, shards, sample, plan.origin, counts, tables)
     if KEEP_REJECTED in plan.view.options:
         out.keep_rejected(plan.config.pair, shards_of(written, plan.view.name, REJECTED))
     out.add(entry, files, plan.options[OVERWRITE])

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import importlib
 import multiprocessing
 import os
 import platform
@@ -47,6 +48,7 @@ class LocalEngine:
     def _started(self) -> ProcessPoolExecutor:
         """Forks before the first task is made. Making it may open pipes, which a worker must not keep open."""
         if self._pool is None:
+            importlib.import_module("numpy.ma")  # or `np.unique` would, in each worker
             # Forked workers start at once, and do not run a training script's top level again.
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             self._pool = ProcessPoolExecutor(self._workers, context, initializer=_start_worker)

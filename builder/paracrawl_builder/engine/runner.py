@@ -1,7 +1,7 @@
 """Runs lists of steps on an engine, skipping those that are done."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -76,14 +76,21 @@ class Runner:
         """The same runner with a scratch folder of its own."""
         return self.at(self.scratch / digest(identity))
 
-    def map(self, label: str, steps: Iterable[Step[Result]], alone: bool = False) -> list[Done[Result]]:
+    def map(
+        self,
+        label: str,
+        steps: Iterable[Step[Result]],
+        alone: bool = False,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> list[Done[Result]]:
         """Runs each step in a scratch folder, and gives the results in their order. One label is for one list.
 
         `alone` is for steps that each use a whole machine: on this one, they run in turn and in this process.
+        `meanwhile` is work that this process may do once, while it would otherwise wait.
         """
         folder = self.scratch / label.replace(" ", "-")
         tasks = [Task(folder / f"{number:05}", step, self.budget, is_kept=False) for number, step in enumerate(steps)]
-        return self._run(label, tasks, alone=alone)
+        return self._run(label, tasks, alone=alone, meanwhile=meanwhile)
 
     def map_groups(self, label: str, groups: Mapping[Key, Sequence[Step[Result]]]) -> dict[Key, list[Done[Result]]]:
         """As `map`, for several lists that run together."""
@@ -98,7 +105,14 @@ class Runner:
         tasks = (Task(folder, step, self.budget, is_kept=True) for folder, step in steps)
         return self._run(label, list(tasks) if isinstance(steps, Sequence) else tasks, total)
 
-    def _run(self, label: str, tasks: Iterable[Task], total: float = 0, alone: bool = False) -> list[Done[Any]]:
+    def _run(
+        self,
+        label: str,
+        tasks: Iterable[Task],
+        total: float = 0,
+        alone: bool = False,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> list[Done[Any]]:
         order = None
         if isinstance(tasks, Sequence):
             order, total = [task.folder for task in tasks], sum(task.step.weight for task in tasks)
@@ -112,6 +126,9 @@ class Runner:
                         progress.finish(task)
                     else:
                         progress.look()
+                    if meanwhile:
+                        meanwhile()
+                        meanwhile = None
             except BaseException:
                 self.close()
                 for parent in progress.parents:

@@ -107,7 +107,8 @@ class Rows:
         if chosen.all():
             return self
         numbers = self.pair_numbers[np.repeat(chosen, self.pair_counts)]
-        return replace(self, batch=self.batch.filter(chosen), splits=self.splits[chosen], pair_numbers=numbers)
+        batch = self.batch.take(np.flatnonzero(chosen))  # `filter` is up to six times as slow on long texts
+        return replace(self, batch=batch, splits=self.splits[chosen], pair_numbers=numbers)
 
     def count(self, outcome: str) -> None:
         tally, config = self.trip.tally, self.trip.config

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from paracrawl_builder.core.arrays import lengths_of, strings_from, take_or_null
+from paracrawl_builder.core.arrays import is_utf8, lengths_of, strings_from, take_or_null
 from paracrawl_builder.core.groups import bounds_of
 from paracrawl_builder.core.text.flatten import flatten
 from paracrawl_builder.core.text.urls import url_keys
@@ -79,11 +79,11 @@ class ScanFile(Step[Scan]):
     def _texts(self, pages: list[Page], tally: Tally) -> pa.Array:
         """Flattened, and null for a damaged page."""
         ledger, texts = (PAGES, self.file.collection, self.language), [page.text or b"" for page in pages]
-        all_valid, faults = _is_utf8(b"\n".join(texts)), {}
+        all_valid, faults = is_utf8(b"\n".join(texts)), {}
         for row, page in enumerate(pages):
             if page.text is None:
                 faults[page.number] = page.damage
-            elif not all_valid and not _is_utf8(page.text):
+            elif not all_valid and not is_utf8(page.text):
                 faults[page.number], texts[row] = REPAIRED, _valid_part(page.text)
         for number, fault in faults.items():
             tally.damaged(ledger, fault, f"{self.file.texts.label}, line {number + 1:,}")
@@ -144,14 +144,6 @@ def _in_batches(pages: Iterator[Page | Bookmark]) -> Iterator[list[Page] | Bookm
             held, total = [], 0
     if held:
         yield held
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        strings_from(data, np.array([0, len(data)])).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 def _valid_part(page: bytes) -> bytes:

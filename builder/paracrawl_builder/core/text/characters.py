@@ -130,7 +130,7 @@ def start_of_character(text: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 def kinds_at(text: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """The kind of the character to which the byte at each position belongs."""
-    kinds = _BYTE_KINDS[text[positions]]
+    kinds = _BYTE_KINDS.take(text.take(positions))
     if len(wide := np.flatnonzero(kinds == 0)):
         codes, _ = decode_at(text, start_of_character(text, positions[wide]))
         _learn(codes)

@@ -52,6 +52,6 @@ class ContextLines:
 
     def kept(self, keep: np.ndarray) -> pa.Array:
         """The texts with only these lines."""
-        lines = strings_from(self.text.data, self.cuts).filter(keep)
+        lines = strings_from(self.text.data, self.cuts).take(np.flatnonzero(keep))
         data, cuts = bytes_of(lines)
         return pc.ascii_trim(strings_from(data, cuts[bounds_of(keep)[self.bounds]]), " ")

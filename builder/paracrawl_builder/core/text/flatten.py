@@ -64,7 +64,10 @@ def _flattened(pages: list[bytes]) -> list[bytes]:
 
 def _make_spaces_plain(text: np.ndarray) -> None:
     """Overwrites every odd kind of whitespace with as many plain spaces as it has bytes."""
-    suspects = np.flatnonzero((text < _SPACE) | (text == 0xC2) | ((text >= 0xE1) & (text <= 0xE3)))
+    is_suspect = (text < _SPACE) & (text != _LINE_FEED)
+    for lead in (0xC2, 0xE1, 0xE2, 0xE3):
+        is_suspect |= text == lead
+    suspects = np.flatnonzero(is_suspect)
     suspects = suspects[_BEGINS_ODD_SPACE[text[suspects], text[suspects + 1]]]
     for space in _ODD_SPACES if len(suspects) else ():
         starts = starting_with(text, suspects, space)

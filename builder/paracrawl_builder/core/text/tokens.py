@@ -100,7 +100,7 @@ def _ones_below(words: np.ndarray, bits: np.ndarray) -> np.ndarray:
 
 def starting_with(text: np.ndarray, positions: np.ndarray, prefix: bytes) -> np.ndarray:
     for offset, byte in enumerate(prefix):
-        positions = positions[text[positions + offset] == byte]
+        positions = positions[text.take(positions + offset, mode="clip") == byte]
     return positions
 
 

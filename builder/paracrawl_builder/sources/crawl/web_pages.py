@@ -1,12 +1,9 @@
 """From what a web server has answered to lines of text."""
 
-import http.client
 import io
 import re
 from types import SimpleNamespace
 from typing import Any
-
-import urllib3
 
 from paracrawl_builder.sources.crawl.records import MAX_PAGE
 
@@ -27,6 +24,10 @@ def is_page(answer: bytes) -> bool:
 
 def text_of_answer(answer: bytes) -> bytes | None:
     """None if it cannot be decoded. Of a page that is too large, a little more than is allowed."""
+    import http.client  # here, since few builds need them
+
+    import urllib3
+
     connection: Any = SimpleNamespace(makefile=lambda mode: io.BytesIO(answer))
     response = http.client.HTTPResponse(connection)
     try:

@@ -1,4 +1,4 @@
-"""The elements of a chunk of TMX. lxml decides what is well-formed, and rewrites what is not in the plain form."""
+"""The elements of a chunk of TMX. lxml judges whatever is unusual, and rewrites what is not in the plain form."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ from lxml import etree
 from paracrawl_builder.core.text.urls import url_keys
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.sources.tmx.chunks import Chunk, Envelope, holds_document_end, unit_starts
-from paracrawl_builder.sources.tmx.plain import plain_elements
+from paracrawl_builder.sources.tmx.plain import has_plain_characters, plain_elements
 
 MAX_URLS = 5_000_000  # for one side
 _MOST_VARIANTS, _MOST_OTHER_PARTS = 1000, 100_000  # of a very long unit
@@ -89,16 +89,22 @@ class ElementReader:
         self._to_plain = etree.XSLT(etree.XML(_TO_PLAIN), access_control=etree.XSLTAccessControl.DENY_ALL)
 
     def read(self, data: bytes, line: int) -> Iterator[pa.RecordBatch]:
-        document = b"".join((self._envelope.head, data, self._envelope.tail))
         try:
-            etree.fromstring(document, self._checker)
-            elements = plain_elements(data) if self._envelope.is_plain else None
+            elements = self._of_plain_form(data) if self._envelope.is_plain else None
             if elements is None:
-                elements = self._of_tree(etree.fromstring(document, self._parser))
+                elements = self._of_tree(self._parsed(data, self._parser))
         except etree.XMLSyntaxError as error:
             yield from self._read_in_parts(data, line, error)
         else:
             yield elements
+
+    def _of_plain_form(self, data: bytes) -> pa.RecordBatch | None:
+        if not has_plain_characters(data):
+            self._parsed(data, self._checker)
+        return plain_elements(data)
+
+    def _parsed(self, data: bytes, parser: etree.XMLParser) -> etree._Element:
+        return etree.fromstring(b"".join((self._envelope.head, data, self._envelope.tail)), parser)
 
     def _of_tree(self, tree: etree._Element) -> pa.RecordBatch:
         return plain_elements(bytes(self._to_plain(tree)))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import lengths_of, lists_of, numbers_of, take_or_null
-from paracrawl_builder.core.groups import expand, owners_of, run_bounds
+from paracrawl_builder.core.groups import Groups, expand, owners_of, run_bounds
 from paracrawl_builder.core.text.urls import NO_URL, hosts_of, keys_of, normal_urls
 from paracrawl_builder.engine import KEPT, Tally
 from paracrawl_builder.errors import logger
@@ -175,6 +175,6 @@ def _floats(texts: pa.Array) -> pa.Array:
 def _distinct_lists(keys: np.ndarray, owners: np.ndarray, count: int) -> pa.ListArray:
     """For each of `count` owners its distinct keys, ascending. Most have one, and need no sorting."""
     several = np.flatnonzero(np.bincount(owners, minlength=count)[owners] > 1)
-    keys[several] = keys[several[np.lexsort((keys[several], owners[several]))]]
+    keys[several] = keys[several[Groups(owners[several], by=[keys[several]]).order]]
     distinct = run_bounds(owners, keys)[:-1]
     return lists_of(pa.array(keys[distinct]), np.bincount(owners[distinct], minlength=count))

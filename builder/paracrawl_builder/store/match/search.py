@@ -51,7 +51,8 @@ class Hits(NamedTuple):
         return cls(*map(np.concatenate, zip(cls.of([]), *parts, strict=True)))
 
     def take(self, rows: np.ndarray) -> "Hits":
-        return Hits(*(column[rows] for column in self))
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Hits(*(column.take(rows) for column in self))
 
     def renumbered(self, numbers: np.ndarray) -> "Hits":
         return self._replace(sentence=numbers[self.sentence])
@@ -66,8 +67,8 @@ Finder = Callable[[list[bytes]], tuple[np.ndarray, np.ndarray]]
 
 def search(wanted: Wanted, mode: str) -> Hits:
     pages, page_of, sentences = wanted
-    needles = np.array(fold(sentences).texts() if mode == Mode.FOLDED else sentences, object)
-    lengths = np.fromiter(map(len, needles), np.int64, len(needles))
+    sentences = fold(sentences).texts() if mode == Mode.FOLDED else sentences
+    needles, lengths = np.fromiter(sentences, object), np.fromiter(map(len, sentences), np.int64)
     sizes, counts = np.fromiter(map(len, pages), np.int64, len(pages)), np.bincount(page_of, minlength=len(pages))
     # Depends on nothing but the page, so that results do not change with the batch around it.
     most = np.clip(HITS_ON_A_PAGE // np.maximum(counts, 1), FEWEST_HITS, MOST_HITS)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import repeat
 from typing import IO
 
 import numpy as np
@@ -97,8 +96,8 @@ class CutContexts(PageStep[int]):
         outcome[(outcome == Outcome.KEPT) & (np.maximum(length, following) > MAX_CONTEXT)] = Outcome.TOO_LONG
         gap = windows.following_start - windows.start  # from the start of the context to that of the following text
         length, following, gap = np.where(outcome == Outcome.KEPT, [length, following, gap], 0).astype(np.int32)
-        slices = map(slice, windows.start.tolist(), (windows.start + length).tolist())
-        hashes = map(xxh3_64_intdigest, map(memoryview(windows.text).__getitem__, slices), repeat(self.cutting.seed))
+        text, seed = memoryview(windows.text), self.cutting.seed
+        ranges = zip(windows.start.tolist(), (windows.start + length).tolist(), strict=True)
         columns = {
             "key": matches["unit"],
             "outcome": outcome,
@@ -108,7 +107,7 @@ class CutContexts(PageStep[int]):
             "gap": gap,
             "following": following,
             "tokens": windows.tokens.astype(np.int32),
-            "hash": np.fromiter(hashes, np.uint64, len(matches)),
+            "hash": np.array([xxh3_64_intdigest(text[low:high], seed) for low, high in ranges], np.uint64),
             "url_key": pages["key"].take(matches["page"]),
             "place": places,
         }

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import yaml
 
 GAP = r"[\s'’-]+"
 _SENTENCE_START = r"(?:^|[.!?:…])[^\pL\pN]*"
@@ -12,9 +13,7 @@ _SENTENCE_START = r"(?:^|[.!?:…])[^\pL\pN]*"
 
 @cache
 def table() -> dict[str, dict[str, str]]:
-    import yaml  # here, since it is slow to import
-
-    return yaml.safe_load(Path(__file__).with_name("words.yaml").read_bytes())
+    return yaml.load(Path(__file__).with_name("words.yaml").read_bytes(), yaml.CSafeLoader)
 
 
 def alternatives(language: str, *kinds: str, capitalised: bool = False) -> str:
