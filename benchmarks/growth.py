@@ -81,7 +81,9 @@ def cost_of(command: list[str], work: Path) -> tuple[Cost, float]:
         while not ended.wait(0.01):
             sizes.append(scratch_size(out))
 
-    tracer = ["strace", "--follow-forks", "--seccomp-bpf", "--trace=openat", f"--output={log}"]
+    tracer = ["strace", "--follow-forks", "--seccomp-bpf", "--trace=openat,fsync", f"--output={log}"]
+    # Scratch is largest while the report is written, which in a small build would be over between two looks at it.
+    tracer.append("--inject=fsync:delay_enter=300ms")
     before, status = os.times(), 2 if "site" in command else 0
     threading.Thread(target=watch).start()
     try:

@@ -139,8 +139,42 @@ def test_a_read_only_store_is_rendered_from(built, out, tmp_path):
         command("build", *configs, *words, *more, preexec_fn=unprivileged)
         assert all(rows(out, config) == rows(built / "out", config) for config in configs)
     assert not (out / ".scratch").exists()
-    assert "is read-only" in command("build", CONFIG, *words, "--match", "exact", status=1, preexec_fn=unprivileged)
+    command("build", CONFIG, *words, "--match", "exact", "--overwrite", preexec_fn=unprivileged)
+    assert len(rows(out)) == len(rows(built / "out"))
+    write_pages(tmp_path / "more/eng", {"x": "y"})
+    more = ["--raw", built / "raw", "--crawl", built / "raw/crawl", "--crawl", tmp_path / "more", "--overwrite"]
+    assert "is read-only" in command("build", CONFIG, *words, *more, status=1, preexec_fn=unprivileged)
     assert "is whole" in command("verify", store, preexec_fn=unprivileged)
+
+
+def test_many_small_files_are_matched_in_bundles(cli, built, raw, out, tmp_path):
+    def add_files(numbers):
+        for language in ("eng", "deu"):
+            pages = list(getattr(corpus, language).items())
+            for number in numbers:  # the last ones have no wanted page
+                write_pages(
+                    raw / f"crawl/c{number // 10}/{language}/{number:02}", [*pages[number : number + 1], ("x", "y")]
+                )
+
+    corpus, configs = site(pages=30), [CONFIG, "eng-deu.aligned_contexts", "eng-deu.documents", "eng-deu.paragraphs"]
+    corpus.write(raw)
+    shutil.rmtree(raw / "crawl")
+    add_files(range(0, 70, 2))
+    cli("build", CONFIG, "--raw", raw, "--out", out)
+    before = scans(out)
+    add_files(range(1, 40, 2))
+    cli("build", *configs, "--raw", raw, "--out", out)
+    assert before.items() <= scans(out).items()
+    assert all(rows(out, config) == rows(built / "out", config) for config in configs)
+    cli("cache", out, "--free", "unused")
+    matches = {path: path.stat().st_mtime_ns for path in out.glob(".store/matches/*/*/matches.arrow")}
+    assert 2 <= len(matches) < 10
+    cli("build", CONFIG, "--store", out / ".store", "--out", tmp_path / "again")
+    assert {path: path.stat().st_mtime_ns for path in out.glob(".store/matches/*/*/matches.arrow")} == matches
+    for name, source in (("stored", ["--store", out / ".store"]), ("fresh", ["--raw", raw])):
+        cli("build", CONFIG, *source, "--collections", "c0,c2,c3,c4,c5", "--out", tmp_path / name)
+    assert 0 < len(rows(tmp_path / "stored")) < len(rows(out))
+    assert rows(tmp_path / "stored") == rows(tmp_path / "fresh")
 
 
 def unfinished(out):

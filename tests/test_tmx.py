@@ -109,7 +109,8 @@ FLAWS = [
 @pytest.mark.parametrize("seed", range(4))
 def test_a_unit_is_skipped_just_if_a_parser_would_refuse_it(seed):
     chance, envelope = random.Random(seed), tmx_chunks.Envelope(HEAD.encode(), TAIL.encode(), None, is_plain=True)
-    whole = '<tu tuid="1" datatype="Text"><prop type="x">y</prop><tuv xml:lang="en"><seg>ä &amp; b</seg></tuv></tu>'.encode()
+    whole = b'<tu tuid="1" datatype="Text"><prop type="x">y</prop>'
+    whole += '<tuv xml:lang="en"><seg>ä &amp; b</seg></tuv></tu>'.encode()
     refused = 0
     for _ in range(500):
         at, flaw = chance.randrange(len(whole) + 1), chance.choice(["", *FLAWS]).encode()

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_type_hints
 
@@ -100,6 +101,11 @@ class Done(Generic[Result]):
         return None
 
 
+@cache
+def _result_type(step: type[Step[Any]]) -> Any:
+    return get_type_hints(step.run)["return"]
+
+
 @dataclass(frozen=True)
 class Task:
     """A step as an engine gets it."""
@@ -110,7 +116,7 @@ class Task:
     is_kept: bool  # and so gets checksums
 
     def done(self, checked: bool = True) -> Done[Any] | None:
-        return Done.load(self.folder, get_type_hints(self.step.run)["return"], checked)
+        return Done.load(self.folder, _result_type(type(self.step)), checked)
 
     def awaited(self) -> Done[Any] | None:
         """Of a task that another machine may just have finished."""

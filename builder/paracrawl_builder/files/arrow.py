@@ -19,6 +19,8 @@ def read_batches(
     """The batches with these numbers, or all. Only the named columns are decompressed."""
     with as_damage(path), pa.OSFile(str(path)) as file:
         check_file(path)
-        fields = [pa.ipc.open_file(file).schema.get_field_index(name) for name in columns] if columns else None
-        reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields))
+        reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+        if columns:
+            fields = [reader.schema.get_field_index(name) for name in columns]
+            reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields))
         yield from map(reader.get_batch, range(reader.num_record_batches) if numbers is None else numbers)

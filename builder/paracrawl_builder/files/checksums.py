@@ -18,12 +18,12 @@ _BLOCK = 1 << 20
 def checksum_of(path: Path) -> str:
     """A process reads each version of a file only once."""
     status = path.stat()
-    return _checksum(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return _checksum(path, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=1 << 16)
-def _checksum(path: Path, *version: int) -> str:
-    checksum, block = xxh3_128(), memoryview(bytearray(_BLOCK))
+def _checksum(path: Path, size: int, *version: int) -> str:
+    checksum, block = xxh3_128(), memoryview(bytearray(min(size + 1, _BLOCK)))
     with path.open("rb", buffering=0) as file:
         while size := file.readinto(block):
             checksum.update(block[:size])

@@ -22,19 +22,19 @@ def partial_name(path: Path) -> Path:
 def committed(path: Path, unless: Callable[[], object] = bool) -> Iterator[Path]:
     """Yields a name to write a file or folder to. It becomes `path` only if the block succeeds, and not `unless`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = partial_name(path)
+    partial, is_in_place = partial_name(path), False
     try:
         yield partial
         if unless():
             return
-        if partial.is_dir():
-            old = _set_aside(path)
-            partial.rename(path)
+        old = _set_aside(path) if partial.is_dir() and os.path.lexists(path) else None
+        partial.replace(path)
+        is_in_place = True
+        if old:
             _delete(old)
-        else:
-            partial.replace(path)
     finally:
-        _delete(partial)
+        if not is_in_place:
+            _delete(partial)
 
 
 def write_text(path: Path, text: str, durable: bool = False) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -20,9 +20,10 @@ from paracrawl_builder.sources.raw import MATCH
 from paracrawl_builder.store.catalogue import Holding, catalogue_path, save_catalogue
 from paracrawl_builder.store.index import index_all
 from paracrawl_builder.store.join import JoinUrls, ListUrls, RouteSentences, StoredPart
+from paracrawl_builder.store.match.bundles import Bundle, bundles_of, small_files
 from paracrawl_builder.store.match.settle import settled
 from paracrawl_builder.store.match.step import MatchPart
-from paracrawl_builder.store.pages import MATCHES_FILE, MatchedPart, PagePart, Scan, in_groups
+from paracrawl_builder.store.pages import MATCHES_FILE, MatchedPart, Scan, in_groups
 from paracrawl_builder.store.scan import ScanFile, check_scan
 from paracrawl_builder.store.store import Corpus, Store
 from paracrawl_builder.store.units import Units
@@ -54,6 +55,18 @@ class _Side:
         files = enumerate(self.holding.catalogue.sides[self.number])
         return [_Visit(self, number, file.key, raw.get(file.key)) for number, file in files]
 
+    def own(self, scans: "Scans") -> dict[int, Done[Scan]]:
+        return {visit.number: scans[visit] for visit in self.visits if visit in scans}
+
+    def bundles(self, store: Store, scans: "Scans", method: str, scratch: Path) -> list[Bundle]:
+        """Matches that a read-only store lacks are made in `scratch`."""
+        return [
+            replace(each, folder=scratch / each.folder.relative_to(store.matches))
+            if store.is_read_only and not each.folder.exists()
+            else each
+            for each in bundles_of(store, self.holding.catalogue, self.number, self.own(scans), method)
+        ]
+
 
 @dataclass(frozen=True, eq=False)
 class _Visit:
@@ -73,12 +86,9 @@ class _Visit:
         assert self.raw, "only a file that is there can be without a scan"
         return self.raw
 
-    def match_folders(self, store: Store, scan: Done[Scan], method: str) -> dict[Path, PagePart]:
-        folder = store.matches / self.side.holding.catalogue.matches_key(self.side.number, scan.folder, method)
-        return {folder / f"{number:05}": part for number, part in enumerate(scan.value.parts)}
-
 
 Scans = dict[_Visit, Done[Scan]]
+Bundles = dict[_Side, list[Bundle]]
 
 
 def fill_store(store: Store, holdings: Sequence[Holding], options: Options, runner: Runner) -> dict[Pair, Corpus]:
@@ -90,28 +100,41 @@ def fill_store(store: Store, holdings: Sequence[Holding], options: Options, runn
     units = index_all(store, raws, options, runner.within("index"))
     units |= {folder: Units.read(folder) for folder in folders.values() if folder not in units}
     sides = {each.pair: [_Side(each, number, units[folders[each.pair]]) for number in (0, 1)] for each in holdings}
-    visits = [visit for both in sides.values() for side in both for visit in side.visits]
-
-    scans = {visit: scan for visit in visits if (scan := _earlier_scan(store, visit))}
-    unmatched = [visit for visit in visits if visit not in scans or not _is_matched(store, visit, scans[visit], method)]
-    joining = runner.within("join")
-    if unmatched:
-        store.require_writable(f"scan a crawl file, or match its pages by the {method} method")
-        plan = _first_plan(unmatched, visits, joining)
-        routed = _route(list(dict.fromkeys(visit.side for visit in plan)), joining)
-        scans |= _scan(store, [visit for visit in unmatched if visit not in scans], routed, joining)
-    for visit in (visit for visit in visits if visit.raw):
-        check_scan(scans[visit], visit.file, options[MAX_DAMAGED])
-    if unmatched:
-        wanted = _join(routed, {visit: scans[visit] for visit in plan}, joining)
-        _match(store, {visit: scans[visit] for visit in unmatched}, wanted, method, runner)
-        remove(joining.scratch)
-
-    corpora = {pair: _corpus(store, both, scans, method, runner) for pair, both in sides.items()}
+    all_sides = [side for both in sides.values() for side in both]
+    scans, bundles = _scan_and_match(store, all_sides, options, runner)
+    corpora = {pair: _corpus(store, both, scans, bundles, method, runner) for pair, both in sides.items()}
     for holding in from_raw:
         save_catalogue(store, holding, options)
         catalogue_path(store, holding.pair, options, "begun").unlink()
     return corpora
+
+
+def _scan_and_match(store: Store, sides: list[_Side], options: Options, runner: Runner) -> tuple[Scans, Bundles]:
+    method, joining = options[MATCH], runner.within("join")
+    visits = [visit for side in sides for visit in side.visits]
+    scans = {visit: scan for visit in visits if (scan := _earlier_scan(store, visit))}
+    bundles = {side: side.bundles(store, scans, method, runner.scratch) for side in sides}
+    if unscanned := [visit for visit in visits if visit not in scans]:
+        store.require_writable("scan a crawl file")
+    if unmatched := _to_match(visits, scans, bundles):
+        plan = _first_plan(unmatched, visits, joining)
+        routed = _route(list(dict.fromkeys(visit.side for visit in plan)), joining)
+        scans |= _scan(store, unscanned, routed, joining)
+        bundles |= {
+            side: side.bundles(store, scans, method, runner.scratch) for side in {visit.side for visit in unscanned}
+        }
+    for visit in (visit for visit in visits if visit.raw):
+        check_scan(scans[visit], visit.file, options[MAX_DAMAGED])
+    if unmatched:
+        wanted = _join(routed, {visit: scans[visit] for visit in plan}, joining)
+        steps = [
+            (each.folder, MatchPart(each, wanted[side], side.language, method))
+            for side in wanted
+            for each in bundles[side]
+        ]
+        runner.fill("find sentences", steps)
+        remove(joining.scratch)
+    return scans, bundles
 
 
 def _earlier_scan(store: Store, visit: _Visit) -> Done[Scan] | None:
@@ -130,8 +153,21 @@ def _earlier_scan(store: Store, visit: _Visit) -> Done[Scan] | None:
     return None
 
 
-def _is_matched(store: Store, visit: _Visit, scan: Done[Scan], method: str) -> bool:
-    return all(Done.load(folder, int, checked=True) for folder in visit.match_folders(store, scan, method))
+def _to_match(visits: list[_Visit], scans: Scans, bundles: Bundles) -> list[_Visit]:
+    """Those without a scan or without matches, and the small ones that may come to be bundled with the former."""
+    unmatched = {
+        side.visits[part.file]
+        for side, own in bundles.items()
+        for bundle in own
+        if not Done.load(bundle.folder, int, checked=True)
+        for part in bundle.parts
+    }
+    unscanned = {visit for visit in visits if visit not in scans}
+    for side in {visit.side for visit in unscanned}:
+        small = small_files(side.holding.catalogue, side.number, side.own(scans))
+        unmatched |= {side.visits[number] for number in small}
+    unmatched |= unscanned
+    return [visit for visit in visits if visit in unmatched]
 
 
 def _first_plan(unmatched: list[_Visit], visits: list[_Visit], runner: Runner) -> list[_Visit]:
@@ -157,9 +193,9 @@ def _join(routed: dict[_Side, Runs], scans: Scans, runner: Runner) -> dict[_Side
     """For each side, its sentences by address."""
     lists = {}
     for side in routed:
-        own = [(visit, part) for visit, scan in scans.items() if visit.side is side for part in scan.value.parts]
-        parts = [StoredPart(scans[visit].folder / part.name, visit.number) for visit, part in own]
-        groups = in_groups(parts, [part.size // _TEXT_FOR_A_URL for _, part in own], runner.budget, share=2)
+        own = side.own(scans)
+        parts = [StoredPart(scan.folder, number, part) for number, scan in own.items() for part in scan.value.parts]
+        groups = in_groups(parts, [each.part.size // _TEXT_FOR_A_URL for each in parts], runner.budget, share=2)
         lists[side] = list(map(ListUrls, groups))
     joins = {}
     for side, listed in runner.map_groups("list URLs", lists).items():
@@ -204,27 +240,16 @@ def _threads(file: Source, total_size: int, runner: Runner) -> int:
     return max(min(round(runner.budget.workers * file.size / total_size), runner.engine.cores), 1)
 
 
-def _match(store: Store, scans: Scans, wanted: dict[_Side, Runs], method: str, runner: Runner) -> None:
-    steps = [
-        (folder, MatchPart(scan.folder, part, visit.number, wanted[visit.side], visit.side.language, method))
-        for visit, scan in scans.items()
-        for folder, part in visit.match_folders(store, scan, method).items()
-    ]
-    runner.fill("find sentences", steps)
-
-
-def _corpus(store: Store, sides: list[_Side], scans: Scans, method: str, runner: Runner) -> Corpus:
+def _corpus(store: Store, sides: list[_Side], scans: Scans, bundles: Bundles, method: str, runner: Runner) -> Corpus:
     tally, pages = sides[0].units.tally, []
     for scan in {scans[visit].folder: scans[visit] for side in sides for visit in side.visits}.values():
         tally.add(scan.tally)
     for side in sides:
         parts: list[MatchedPart] = []
-        for visit in side.visits:
-            for folder, part in visit.match_folders(store, scans[visit], method).items():
-                matched = Done.read(folder, int)
-                tally.add(matched.tally)
-                text = scans[visit].folder / part.name
-                parts.append(MatchedPart(text, part.size, folder / MATCHES_FILE, matched.value, len(parts), Runs()))
+        for number, bundle in enumerate(bundles[side]):
+            matched, files = Done.read(bundle.folder, int), [part.pages for part in bundle.parts]
+            tally.add(matched.tally)
+            parts.append(MatchedPart(files, bundle.size, bundle.folder / MATCHES_FILE, matched.value, number, Runs()))
         pages.append(parts)
     corpus = Corpus(sides[0].holding.pair, sides[0].units, tuple(pages), tally)
     return settled(corpus, store, runner) if method == "tolerant" else corpus

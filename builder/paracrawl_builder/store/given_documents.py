@@ -51,7 +51,10 @@ def corpus_of_documents(bitext: PlacedBitext, pair: Pair, options: Options, runn
     for side, parts in zip(SIDES, done.value.parts, strict=True):
         paths = [_paths(done.folder, side, number) for number in range(len(parts))]
         pages.append(
-            [MatchedPart(paths[n][0], part.size, paths[n][1], part.matches, n, Runs()) for n, part in enumerate(parts)]
+            [
+                MatchedPart([paths[n][0]], part.size, paths[n][1], part.matches, n, Runs())
+                for n, part in enumerate(parts)
+            ]
         )
     units = Units(done.folder, [Done(done.folder, done.tally, done.value.units, done.sizes)])
     return Corpus(pair, units, tuple(pages), done.tally)

@@ -3,17 +3,19 @@
 Its result is runs of (key, unit, sentence), where the key is an *address*: a file's number and a record's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from paracrawl_builder.core.arrays import lengths_of, with_columns
 from paracrawl_builder.core.groups import equal_pairs, owners_of, stretches
 from paracrawl_builder.engine import Job, KeyRange, Runs, Step
 from paracrawl_builder.files.arrow import read_batches
+from paracrawl_builder.store.pages import PagePart
 from paracrawl_builder.store.units import ROUTING_OVERHEAD, UnitRange
 
 _RECORD_BITS = 40
@@ -26,8 +28,24 @@ def addresses(file: int, start: int = 0, end: int = 1 << _RECORD_BITS) -> KeyRan
 
 
 class StoredPart(NamedTuple):
-    pages: Path
+    scan: Path
     file: int  # the number of the crawl file that it comes from
+    part: PagePart
+
+    @property
+    def pages(self) -> Path:
+        return self.scan / self.part.name
+
+    @property
+    def addresses(self) -> KeyRange:
+        return addresses(self.file, self.part.start, self.part.end)
+
+    def read(self, column: str) -> Iterator[pa.RecordBatch]:
+        """With the address of each page beside that column."""
+        for pages in read_batches(self.pages, columns=["line", column]):
+            yield pa.record_batch(
+                {"address": addresses(self.file).start + pages["line"].to_numpy(), column: pages[column]}
+            )
 
 
 @dataclass(frozen=True)
@@ -39,8 +57,8 @@ class ListUrls(Step[None]):
     def run(self, job: Job) -> None:
         with job.runs() as runs:
             for part in self.parts:
-                for pages in read_batches(part.pages, columns=["line", "key"]):
-                    runs.add({"key": pages["key"], "address": addresses(part.file).start + pages["line"].to_numpy()})
+                for pages in part.read("key"):
+                    runs.add(pages)
 
 
 @dataclass(frozen=True)

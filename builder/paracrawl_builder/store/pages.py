@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -85,11 +85,16 @@ class Scan:
     label: str = ""  # of the crawl file
 
 
+def as_matched(files: Sequence[Iterator[pa.RecordBatch]]) -> Iterator[pa.RecordBatch]:
+    """The batches of pages that matches refer to: those of one file, or a single one for a bundle of small files."""
+    return files[0] if len(files) == 1 else iter([pa.concat_batches(list(chain.from_iterable(files)))])
+
+
 @dataclass(frozen=True)
 class MatchedPart:
-    """One file of pages with the matches of one side of one pair. Small enough to be sent with a step."""
+    """One bundle of pages with the matches of one side of one pair. Small enough to be sent with a step."""
 
-    pages: Path
+    pages: Sequence[Path]
     size: int  # bytes of text
     matches: Path
     count: int  # of matches
@@ -115,8 +120,11 @@ class MatchedPart:
         for matches in read_batches(self.matches):
             if number != matches["batch"][0].as_py():
                 number = matches["batch"][0].as_py()
-                (pages,) = read_batches(self.pages, [number])
+                (pages,) = self._batches([number])
             yield pages, self._corrected(matches, moved) if moved else matches
+
+    def _batches(self, numbers: list[int]) -> Iterator[pa.RecordBatch]:
+        return as_matched([read_batches(path, numbers if len(self.pages) == 1 else None) for path in self.pages])
 
     def own_pages(self) -> Iterator[tuple[pa.RecordBatch, np.ndarray]]:
         """The pages that this side's units name, whatever was scanned with them, and their places."""
@@ -140,7 +148,7 @@ class MatchedPart:
         for sent in rows.read(self.all_places, limit):
             batch, page = np.divmod(sent["key"].to_numpy() - self.all_places.start, 1 << _PAGE_BITS)
             sent, bounds = with_columns(sent, batch=batch, page=page), run_bounds(batch)
-            pages = read_batches(self.pages, batch[bounds[:-1]].tolist())
+            pages = self._batches(batch[bounds[:-1]].tolist())
             yield from zip(pages, (sent[low:high] for low, high in pairwise(bounds)), strict=True)
 
 

@@ -25,7 +25,7 @@ from paracrawl_builder.store.wanted import WantedUrls
 PAGES, CRAWL_LINES = "pages", "crawl lines"  # ledgers, with the crawl file's collection and language
 REPAIRED = "kept without its invalid UTF-8"
 NOT_WANTED, NO_RECORD = "named by no unit", "no readable URL"
-_BATCH, _PAGE_OVERHEAD = 1 << 20, 200  # bytes
+_BATCH, PAGE_OVERHEAD = 1 << 20, 200  # bytes
 
 
 def part_size(number: int) -> int:
@@ -132,7 +132,7 @@ def _in_batches(pages: Iterator[Page | Bookmark]) -> Iterator[list[Page] | Bookm
             yield page
             held, total = [], 0
             continue
-        size = len(page.text or b"") + _PAGE_OVERHEAD
+        size = len(page.text or b"") + PAGE_OVERHEAD
         if held and total + size > _BATCH:
             yield held
             held, total = [], 0

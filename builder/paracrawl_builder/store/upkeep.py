@@ -14,7 +14,8 @@ from paracrawl_builder.errors import DamagedFile
 from paracrawl_builder.files.arrow import read_batches
 from paracrawl_builder.files.checksums import RECEIPT
 from paracrawl_builder.files.records import read_json
-from paracrawl_builder.store.catalogue import METHODS, Catalogue, HeldFile, from_listing, with_every_scan
+from paracrawl_builder.store.catalogue import METHODS, Catalogue, from_listing, with_every_scan
+from paracrawl_builder.store.match.bundles import bundles_of
 from paracrawl_builder.store.match.settle import SETTLED
 from paracrawl_builder.store.pages import Scan
 from paracrawl_builder.store.store import MARKER, Store
@@ -39,17 +40,26 @@ def folders_by_use(store: Store) -> dict[str, list[Path]]:
         pair = path.name.rpartition("-")[0] + ("" if catalogue.units == catalogue.whole_tmx else " (a sample)")
         used[f"{pair}: units"].append(store.units / catalogue.units)
         for side, files in enumerate(catalogue.sides):
-            for file in files:
-                used[f"{pair}: {file.collection}"] += _folders_of(store, catalogue, side, file)
+            for number, folder in _folders_of(store, catalogue, side):
+                used[f"{pair}: {files[number].collection}"].append(folder)
     return {name: list(dict.fromkeys(folders)) for name, folders in used.items()}
 
 
-def _folders_of(store: Store, catalogue: Catalogue, side: int, file: HeldFile) -> Iterator[Path]:
-    for folder in (store.scans / file.key).glob("[!.]*"):
-        scan = Done.load(folder, Scan)
-        if not scan or catalogue.side_name(side) in scan.value.serves:
-            yield folder
-            yield from (store.matches / catalogue.matches_key(side, folder, method) for method in METHODS)
+def _folders_of(store: Store, catalogue: Catalogue, side: int) -> Iterator[tuple[int, Path]]:
+    """Each after the number of a file that it serves."""
+    scans: dict[int, Done[Scan]] = {}
+    for number, file in enumerate(catalogue.sides[side]):
+        for folder in sorted((store.scans / file.key).glob("[!.]*")):
+            scan = Done.load(folder, Scan)
+            if scan and catalogue.side_name(side) not in scan.value.serves:
+                continue
+            yield number, folder
+            yield from ((number, store.matches / catalogue.matches_key(side, folder, method)) for method in METHODS)
+            if scan:
+                scans.setdefault(number, scan)
+    for method in METHODS:
+        for bundle in bundles_of(store, catalogue, side, scans, method):
+            yield bundle.parts[0].file, bundle.folder.parent
 
 
 def unused_folders(store: Store) -> list[Path]:

@@ -45,10 +45,19 @@ class WantedUrls:
 
     def among(self, first: int, urls: pa.Array) -> np.ndarray:
         self._count(first, urls)
-        keys, size = url_keys(urls), _BLOCK * _KEY_SIZE
-        blocks = np.unique(np.maximum(np.searchsorted(self._fences, keys, "right") - 1, 0)).tolist()
-        near = b"".join([os.pread(self._keys, size, block * size) for block in blocks])
-        return np.flatnonzero(is_among(keys, np.frombuffer(near, np.int64)))
+        keys = url_keys(urls)
+        order = np.argsort(keys)  # searches in ascending order are several times as quick
+        keys = keys[order]
+        blocks = np.maximum(np.searchsorted(self._fences, keys, "right") - 1, 0)
+        return np.sort(order[is_among(keys, self._read(blocks[run_bounds(blocks)[:-1]]))])
+
+    def _read(self, blocks: np.ndarray) -> np.ndarray:
+        """The keys of these ascending blocks. Neighbours are read together."""
+        bounds, size = run_bounds(blocks - np.arange(len(blocks))), _BLOCK * _KEY_SIZE
+        ranges = zip(blocks[bounds[:-1]].tolist(), np.diff(bounds).tolist(), strict=True)
+        return np.frombuffer(
+            b"".join([os.pread(self._keys, count * size, first * size) for first, count in ranges]), np.int64
+        )
 
     def _count(self, first: int, urls: pa.Array) -> None:
         """A scan that goes on may show some URLs again."""

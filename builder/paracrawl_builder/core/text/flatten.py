@@ -69,7 +69,8 @@ def _make_spaces_plain(text: np.ndarray) -> None:
         is_suspect |= text == lead
     suspects = np.flatnonzero(is_suspect)
     suspects = suspects[_BEGINS_ODD_SPACE[text[suspects], text[suspects + 1]]]
-    for space in _ODD_SPACES if len(suspects) else ():
+    leads = set(text[suspects].tobytes())
+    for space in (space for space in _ODD_SPACES if space[0] in leads):
         starts = starting_with(text, suspects, space)
         for offset in range(len(space)):
             text[starts + offset] = _SPACE

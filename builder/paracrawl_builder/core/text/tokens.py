@@ -100,6 +100,8 @@ def _ones_below(words: np.ndarray, bits: np.ndarray) -> np.ndarray:
 
 def starting_with(text: np.ndarray, positions: np.ndarray, prefix: bytes) -> np.ndarray:
     for offset, byte in enumerate(prefix):
+        if not len(positions):
+            break
         positions = positions[text.take(positions + offset, mode="clip") == byte]
     return positions
 

@@ -6,6 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+import pyarrow as pa
+
+from paracrawl_builder.core.arrays import regrouped
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.files.lines import Bookmark, read_lines, read_marked_lines
 from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Source
@@ -14,6 +18,7 @@ from paracrawl_builder.sources.crawl.json_lines import JsonLines
 from paracrawl_builder.sources.crawl.records import MAX_PAGE_LINE, page_in, urls_in
 
 _URLS = re.compile(r"(url|metadata)(\.jsonl)?" + COMPRESSION_SUFFIX)
+_URLS_AT_ONCE = 2 << 20  # bytes
 
 
 def is_half_of_pair(name: str) -> bool:
@@ -65,9 +70,12 @@ class ParallelFiles(CrawlFile):
 
     def _chosen(self, wanted: Wanted, first: int) -> Iterator[tuple[int, str]]:
         """The numbers and URLs of the wanted records, from this one on."""
-        for lines in read_lines(self.url_file, MAX_PAGE_LINE):
-            if lines.first + len(lines) > first:
-                urls = urls_in(lines)
-                rows = wanted.among(lines.first, urls)
-                rows = rows[lines.first + rows >= first]
-                yield from zip((lines.first + rows).tolist(), urls.take(rows).to_pylist(), strict=True)
+        blocks = (lines for lines in read_lines(self.url_file, MAX_PAGE_LINE) if lines.first + len(lines) > first)
+        batches = (
+            pa.record_batch({"line": lines.first + np.arange(len(lines)), "url": urls_in(lines)}) for lines in blocks
+        )
+        for batch in regrouped(batches, _URLS_AT_ONCE):
+            numbers = batch["line"].to_numpy()
+            rows = wanted.among(int(numbers[0]), batch["url"])
+            rows = rows[numbers[rows] >= first]
+            yield from zip(numbers[rows].tolist(), batch["url"].take(rows).to_pylist(), strict=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import stringzilla
 from lxml import etree
 
@@ -100,7 +101,7 @@ def _chunks(source: Source, data: bytes, blocks: Iterator[bytes], line: int, bod
             cut = _last_safe_tag(data, body)
         if cut > 0:
             yield Chunk(data[:cut], line, ends_unit)
-            line += stringzilla.count(data[:cut], b"\n")
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8, cut) == ord("\n")))
             unit_size, data = 0 if ends_unit else unit_size + cut, data[cut:]
         if unit_size > MAX_UNIT or len(data) > MAX_MARKUP:
             what = (

@@ -28,7 +28,7 @@ SETTLED = "settled.json"
 
 def settled(corpus: Corpus, store: Store, runner: Runner) -> Corpus:
     """With the matches that move. They depend on which pages there are, so each choice of collections has its own."""
-    key = digest([[part.matches.parent.relative_to(store.matches).parts for part in parts] for parts in corpus.pages])
+    key = digest([[part.matches.parent.parts[-2:] for part in parts] for parts in corpus.pages])
     results = _saved(store.matches / key)
     if results is None:
         folder = runner.scratch / key if store.is_read_only else store.matches / key

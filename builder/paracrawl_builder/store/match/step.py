@@ -1,19 +1,18 @@
-"""Matching one part of the stored pages."""
+"""Matching one bundle of the stored pages."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from paracrawl_builder.core.arrays import bytes_of, numbers_in, numbers_of, positions_of, values_of
 from paracrawl_builder.core.text.flatten import without_markers
-from paracrawl_builder.engine import Job, Runs, Step
+from paracrawl_builder.engine import Job, KeyRange, Runs, Step
 from paracrawl_builder.engine.shuffle import Cursor
-from paracrawl_builder.files.arrow import batch_writer, read_batches
-from paracrawl_builder.store.join import addresses
+from paracrawl_builder.files.arrow import batch_writer
+from paracrawl_builder.store.match.bundles import Bundle
 from paracrawl_builder.store.match.locate import Located, locate
 from paracrawl_builder.store.match.search import Wanted
 from paracrawl_builder.store.pages import (
@@ -24,7 +23,7 @@ from paracrawl_builder.store.pages import (
     RIVALS_FILE,
     Doubt,
     Found,
-    PagePart,
+    as_matched,
 )
 
 MATCHES = "matches"  # the ledger, with the language
@@ -35,16 +34,14 @@ _OUTCOMES = ("page damaged", "sentence not on the page", "kept: verbatim", "kept
 class MatchPart(Step[int]):
     """Its result is the number of matches."""
 
-    scan: Path
-    part: PagePart
-    file: int
+    bundle: Bundle
     wanted: Runs
     language: str
     method: str
 
     @property
     def weight(self) -> float:
-        return self.part.size
+        return self.bundle.size
 
     def run(self, job: Job) -> int:
         with (
@@ -61,9 +58,10 @@ class MatchPart(Step[int]):
 
     def _matched(self, limit: int) -> Iterator[pa.RecordBatch]:
         """Walks pages and sentences, both in the order of their addresses."""
-        sentences = Cursor(self.wanted.read(addresses(self.file, self.part.start, self.part.end), limit))
-        for number, pages in enumerate(read_batches(self.scan / self.part.name, columns=["line", "text"])):
-            own = addresses(self.file).start + pages["line"].to_numpy()
+        parts = self.bundle.parts
+        sentences = Cursor(self.wanted.read(KeyRange(parts[0].addresses.start, parts[-1].addresses.end), limit))
+        for number, pages in enumerate(as_matched([part.read("text") for part in parts])):
+            own = pages["address"].to_numpy()
             while some := sentences.take(min(int(own[-1]) + 1, sentences.reach)):
                 page_of = np.searchsorted(own, some["key"].to_numpy())
                 yield _occurrences(number, pages["text"], page_of, some, self.method)
