@@ -25,7 +25,7 @@ from paracrawl_builder.store.wanted import WantedUrls
 PAGES, CRAWL_LINES = "pages", "crawl lines"  # ledgers, with the crawl file's collection and language
 REPAIRED = "kept without its invalid UTF-8"
 NOT_WANTED, NO_RECORD = "named by no unit", "no readable URL"
-_BATCH, PAGE_OVERHEAD = 1 << 20, 200  # bytes
+_BATCH, PAGE_OVERHEAD = 3 << 20, 200  # bytes
 
 
 def part_size(number: int) -> int:

@@ -81,7 +81,8 @@ def plain_elements(data: bytes) -> pa.RecordBatch | None:
     tag_end = _tag_ends(data, tag_start)
     if tag_end is None:
         return None
-    with_id = np.searchsorted(tag_start, starting_with(text, tag_start, _BEFORE_ID))
+    short_names = tag_start[np.flatnonzero(text.take(tag_start + len("<tu"), mode="clip") == ord(" "))]
+    with_id = np.searchsorted(tag_start, starting_with(text, short_names, _BEFORE_ID))
     id_start, spelt_from = tag_start[with_id] + len(_BEFORE_ID), tag_start.copy()
 
     id_end = id_start + pc.find_substring(slices_of(data, id_start, tag_end[with_id]), '"').to_numpy()

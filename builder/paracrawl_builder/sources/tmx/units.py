@@ -68,20 +68,21 @@ class UnitParser:
 
     def batches(self, chunks: Iterable[Chunk], size: int = 4 << 20) -> Iterator[pa.RecordBatch]:
         """The units that have both languages, in `UNIT_SCHEMA`, a batch for about `size` bytes of XML."""
-        held: list[pa.RecordBatch] = []
-        total, line, chunks = 0, 0, iter(chunks)
+        held: list[Chunk] = []
+        chunks = iter(chunks)
         for chunk in chunks:
-            if held and (total >= size or not chunk.ends_unit):
-                yield self._units(pa.concat_batches(held), {}, line)
-                held, total = [], 0
-            line = line if held else chunk.line
+            if not chunk.ends_unit or sum(len(each.data) for each in held) >= size:
+                yield from self._of_whole_units(held)
+                held = []
             if chunk.ends_unit:
-                held += self._reader.read(chunk.data, chunk.line)
-                total += len(chunk.data)
+                held.append(chunk)
             elif long := self._reader.read_long(chunk, chunks):
-                yield self._units(long.elements, long.more_urls, line)
-        if held:
-            yield self._units(pa.concat_batches(held), {}, line)
+                yield self._units(long.elements, long.more_urls, chunk.line)
+        yield from self._of_whole_units(held)
+
+    def _of_whole_units(self, chunks: list[Chunk]) -> Iterator[pa.RecordBatch]:
+        if chunks and (parts := list(self._reader.read(b"".join(each.data for each in chunks), chunks[0].line))):
+            yield self._units(parts[0] if len(parts) == 1 else pa.concat_batches(parts), {}, chunks[0].line)
 
     def _units(self, batch: pa.RecordBatch, more_urls: dict[int, np.ndarray], line: int) -> pa.RecordBatch:
         elements = _Elements(batch)

@@ -76,6 +76,8 @@ def _occurrences(batch: int, texts: pa.Array, page_of: np.ndarray, some: pa.Reco
     nowhere = np.full(len(missing), -1)
     unlocated = Located(missing, nowhere, nowhere, why, rank=np.zeros_like(missing))
     sentence, start, end, found, rank = map(np.append, located, unlocated)
+    order = np.argsort((page_of[sentence] << 32) + start, kind="stable")  # quicker than sorting by two columns
+    sentence, start, end, found, rank = (column.take(order) for column in (sentence, start, end, found, rank))
     page = page_of[sentence]
     columns = {
         "batch": np.full(len(page), batch),
@@ -88,8 +90,7 @@ def _occurrences(batch: int, texts: pa.Array, page_of: np.ndarray, some: pa.Reco
         "doubt": _doubts(wanted, located.sentence[located.rank == 1])[sentence],
         "rank": rank,
     }
-    order = np.argsort((page << 32) + start, kind="stable")  # several times as fast as sorting by two columns
-    return pa.RecordBatch.from_pydict({name: column[order] for name, column in columns.items()}, RIVAL_SCHEMA)
+    return pa.RecordBatch.from_pydict(columns, RIVAL_SCHEMA)
 
 
 def _doubts(wanted: Wanted, with_rivals: np.ndarray) -> np.ndarray:

@@ -161,7 +161,7 @@ class ContextRows(Part):
         texts: dict[int, TextFiles],
         limit: int,
     ) -> Iterator[pa.RecordBatch]:
-        """A row group at a time. Text is fetched for many groups at once."""
+        """Two row groups at a time. Text is fetched for many at once."""
         cutting = self.assembly.cutting
         of_units = columns_of(links) if links else {}
         of_units |= {name: units[stored] for name, stored in _STORED_AS.items() if name in self.assembly.columns}
@@ -174,6 +174,6 @@ class ContextRows(Part):
                 for side, own in sides.items()
                 for name, pieces in own.fetch(wanted[many], texts[side], bool(cutting.following)).items()
             }
-            for group in stretches(sizes[many], ROW_GROUP):
+            for group in stretches(sizes[many], 2 * ROW_GROUP):
                 columns = {name: column.take(wanted[many][group]) for name, column in of_units.items()}
                 yield pa.record_batch(columns | {name: pieces.joined(group) for name, pieces in fetched.items()})
