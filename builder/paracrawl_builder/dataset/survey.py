@@ -15,10 +15,10 @@ from paracrawl_builder.names import SIDES, Pair
 from paracrawl_builder.rows.filters.junk import DropJunk, are_long_copies
 from paracrawl_builder.rows.filters.needs.stage import Needs
 from paracrawl_builder.rows.shaping.boilerplate.stage import DropBoilerplate
-from paracrawl_builder.rows.shaping.foreign_lines.identifier import columns_of
 from paracrawl_builder.rows.shaping.foreign_lines.stage import DropForeignLines
 from paracrawl_builder.rows.shaping.line_dropping import LineDropping
 from paracrawl_builder.rows.shaping.runs import CutIntoRuns
+from paracrawl_builder.sources.langid.leads import columns_of
 
 SCORES = {"bicleaner": "Bicleaner scores", "alignment_score": "Alignment scores"}
 _SCORE_BARS = 10

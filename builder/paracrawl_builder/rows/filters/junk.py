@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import lengths_of, matching, numbers_of
 from paracrawl_builder.core.options import Option, boolean
-from paracrawl_builder.core.text.language import neighbours
 from paracrawl_builder.core.text.numbers import contradict
 from paracrawl_builder.core.text.tokens import words
 from paracrawl_builder.rows.rows import Rows
 from paracrawl_builder.rows.stage import Request, Stage
+from paracrawl_builder.sources.langid.leads import neighbours
 
 NO_LETTERS, BARE_ADDRESS, LONG_COPY = "no letters", "only a URL or an address", "a long copy"
 ABSURD_LENGTHS, CONTRADICTING_NUMBERS = "absurd lengths", "numbers that contradict each other"

@@ -8,12 +8,12 @@ import numpy as np
 import py3langid
 
 from paracrawl_builder.core.options import choice
-from paracrawl_builder.core.text.language import MAX_CHARACTERS, MOST_LEAD, OPENING, WRONG_LANGUAGE, leads, neighbours
 from paracrawl_builder.errors import OptionError, import_extra
 from paracrawl_builder.languages import language_code, main_code
 from paracrawl_builder.names import Pair
 from paracrawl_builder.rows.filters.scored import Scored, rewriters
 from paracrawl_builder.rows.stage import Request, Stage
+from paracrawl_builder.sources.langid.leads import MAX_CHARACTERS, MOST_LEAD, OPENING, WRONG_LANGUAGE, leads, neighbours
 
 LANGUAGE_CHECK = choice(
     "language_check", ["lenient", "lingua", "off"], None, "drop pairs in other languages; lingua is ALIA's strict test"

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from paracrawl_builder.core.text.language import MOST_LEAD, leads
 from paracrawl_builder.errors import InputError
 from paracrawl_builder.sources.bitext.reading import Reading, Sides, crossed
+from paracrawl_builder.sources.langid.leads import MOST_LEAD, leads
 
 _SAMPLE = 200  # pairs
 _CLEAR_MAJORITY, _FEWEST_VOTES = 4, 2

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import numbers_of
 from paracrawl_builder.core.groups import sums_between
-from paracrawl_builder.core.text.language import MOST_LEAD, WRONG_LANGUAGE, leads
 from paracrawl_builder.core.text.tokens import words
 from paracrawl_builder.names import Pair
+from paracrawl_builder.sources.langid.leads import MOST_LEAD, WRONG_LANGUAGE, leads
 from paracrawl_builder.store.align.aligner import Aligner
 from paracrawl_builder.store.align.lexicon import Lexicon
 from paracrawl_builder.store.align.links import Links

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import hashes_of, lengths_of, lists_of, numbers_in, numbers_of, values_of
 from paracrawl_builder.core.groups import Groups, bounds_of, expand, mixed, owners_of, run_bounds
-from paracrawl_builder.core.text.language import MAX_CHARACTERS, leads
 from paracrawl_builder.engine import KEPT, Job, KeyRange, Runner, Runs, Step, Tally, key_ranges
 from paracrawl_builder.engine.regroup import in_few_runs
 from paracrawl_builder.engine.run_writer import RunWriter
@@ -23,6 +22,7 @@ from paracrawl_builder.files.source import Source
 from paracrawl_builder.names import SIDES, Pair
 from paracrawl_builder.sources.benchmark import BenchmarkFiles
 from paracrawl_builder.sources.crawl.records import BAD_BASE64, MAX_PAGE_LINE, decoded_page
+from paracrawl_builder.sources.langid.leads import MAX_CHARACTERS, leads
 from paracrawl_builder.store.pair.sentences import SENTENCE_PAIRS, AlignedSentences, PageTexts
 from paracrawl_builder.store.pair.texts import ALIGNED_PAGES, add_pages
 

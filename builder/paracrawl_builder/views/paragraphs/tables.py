@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from paracrawl_builder.core.arrays import lengths_of
-from paracrawl_builder.core.text.language import WRONG_LANGUAGE
 from paracrawl_builder.core.text.tokens import as_text, words
 from paracrawl_builder.engine import KEPT, Job, Runner, Step, Tally
 from paracrawl_builder.files.parquet import read_shard
 from paracrawl_builder.names import Pair
 from paracrawl_builder.rows.filters.length import MinSentences
 from paracrawl_builder.rows.rows import ROWS
+from paracrawl_builder.sources.langid.leads import WRONG_LANGUAGE
 from paracrawl_builder.store.pair.sentences import SENTENCE_PAIRS
 from paracrawl_builder.views.paragraphs.extract import REPEATED
 

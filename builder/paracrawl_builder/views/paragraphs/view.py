@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from paracrawl_builder.core.arrays import regrouped
 from paracrawl_builder.core.options import Option, Options, share, switch
-from paracrawl_builder.core.text.language import WRONG_LANGUAGE
 from paracrawl_builder.core.text.tokens import as_text, words
 from paracrawl_builder.engine import Job, KeyRange, Runs, Step, Tally, key_ranges
 from paracrawl_builder.engine.shuffle import SORTED_AT_ONCE
@@ -22,6 +21,7 @@ from paracrawl_builder.rows.pipeline import Part
 from paracrawl_builder.rows.rows import Rows
 from paracrawl_builder.rows.stage import Stage
 from paracrawl_builder.sources.benchmark import BenchmarkFiles
+from paracrawl_builder.sources.langid.leads import WRONG_LANGUAGE
 from paracrawl_builder.store.align.filling import FILL_GAPS
 from paracrawl_builder.store.pair.held_out import PARAGRAPH_SENTENCES, PARAGRAPH_WORDS
 from paracrawl_builder.store.pair.sentences import ALIGNMENT_SCORE, page_pairs

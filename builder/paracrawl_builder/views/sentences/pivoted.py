@@ -13,7 +13,6 @@ import pyarrow as pa
 from paracrawl_builder.core.arrays import hashes_of, lengths_of
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.core.options import Options
-from paracrawl_builder.core.text.language import MOST_LEAD, WRONG_LANGUAGE, leads
 from paracrawl_builder.engine import Job, Tally
 from paracrawl_builder.engine.tally import ALWAYS_TOLERATED, MAX_DAMAGED
 from paracrawl_builder.errors import DamagedFile, InputError
@@ -23,6 +22,7 @@ from paracrawl_builder.names import Config, Pair
 from paracrawl_builder.rows.filters.faults import DropFaulty
 from paracrawl_builder.rows.pipeline import Part
 from paracrawl_builder.sources.bitext.inputs import COLUMNS, describe_inputs, find_inputs
+from paracrawl_builder.sources.langid.leads import MOST_LEAD, WRONG_LANGUAGE, leads
 from paracrawl_builder.sources.tmx.units import EMPTY
 from paracrawl_builder.store.store import Store
 from paracrawl_builder.views.sentences.blocks import Bitext, Block, grouped, read_blocks

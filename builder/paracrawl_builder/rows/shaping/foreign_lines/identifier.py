@@ -1,19 +1,16 @@
-"""Which of very many lines are in another language: py3langid's model, run over all of them at once.
+"""Which of very many lines are in another language.
 
-It is a naive Bayes model over the byte sequences that an automaton finds. Here each state has a few scores in place of
-one for every language, and a line is read only until it is settled.
+Each state of py3langid's automaton has a few scores here, in place of one for every language, and a line is read only
+until it is settled.
 """
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-import py3langid
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from py3langid.langid import LanguageIdentifier
 
-from paracrawl_builder.core.keys import digest
-from paracrawl_builder.core.text.language import labels_of
-from paracrawl_builder.files.cache import cached_array
+from paracrawl_builder.sources.langid.leads import columns_of
+from paracrawl_builder.sources.langid.model import automaton, labels, of_model
 
 SHORTEST = 24  # bytes. A shorter line cannot be told from a name.
 STEP, MOST_BYTES = 24, 240
@@ -25,38 +22,9 @@ _COMMONEST = ("en", "de", "fr", "es", "ru", "it", "pt", "nl", "pl", "cs", "ja", 
 
 
 @cache
-def _model() -> LanguageIdentifier:
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
-
-
-def _of_model(name: object, make: Callable[[LanguageIdentifier], np.ndarray]) -> np.ndarray:
-    """Unpacking the model takes as long as a small build."""
-    return cached_array(digest(py3langid.__version__, name), lambda: make(_model()))
-
-
-@cache
-def _labels() -> list[str]:
-    return _of_model("labels", lambda model: np.array(model.nb_classes)).tolist()
-
-
-@cache
-def columns_of(language: str) -> list[int]:
-    """Of the model: those of the language and its close neighbours. None if it does not know it."""
-    own = labels_of(language, _labels())
-    return [number for number, label in enumerate(_labels()) if label in own]
-
-
-@cache
-def _automaton() -> tuple[np.ndarray, np.ndarray]:
-    """The next state, by a state's row plus a byte; and each state's row."""
-    moves = _of_model("moves", lambda model: np.asarray(model.tk_nextmove))
-    return moves, _of_model("rows", lambda model: np.asarray(model.tk_row, np.uint32) << 8)
-
-
-@cache
 def _scores(language: str, likeliest: str) -> np.ndarray:
     """For each state. The first lanes are the language's own, and the last is all others together."""
-    commonest = [_labels().index(label) for label in _COMMONEST]
+    commonest = [labels().index(label) for label in _COMMONEST]
     lanes = list(dict.fromkeys(columns_of(language) + columns_of(likeliest) + commonest))[: _LANES - 1]
 
     def make(model: LanguageIdentifier) -> np.ndarray:
@@ -65,12 +33,12 @@ def _scores(language: str, likeliest: str) -> np.ndarray:
         scores = np.round(_UNITS * (scores - scores[:, :1])).astype(np.int16)
         return np.where(found[:, None] < 0, 0, scores[found])
 
-    return _of_model(["scores", lanes, _UNITS], make)
+    return of_model(["scores", lanes, _UNITS], make)
 
 
 def are_foreign(text: np.ndarray, start: np.ndarray, end: np.ndarray, language: str, likeliest: str) -> np.ndarray:
     """Of each range of bytes. `likeliest` is the other language that is most to be expected."""
-    (moves, state_rows), scores, own_lanes = _automaton(), _scores(language, likeliest), len(columns_of(language))
+    (moves, state_rows), scores, own_lanes = automaton(), _scores(language, likeliest), len(columns_of(language))
     is_foreign, lines = np.zeros(len(start), bool), np.flatnonzero(end - start >= SHORTEST)
     steps = np.lib.stride_tricks.sliding_window_view(text if len(text) >= STEP else np.zeros(STEP, np.uint8), STEP)
     position, rows = start[lines], np.zeros(len(lines), np.uint32)

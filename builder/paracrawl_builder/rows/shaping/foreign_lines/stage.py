@@ -8,9 +8,10 @@ import pyarrow as pa
 from paracrawl_builder.core.options import switch
 from paracrawl_builder.core.text.context_lines import ContextLines
 from paracrawl_builder.names import Pair
-from paracrawl_builder.rows.shaping.foreign_lines.identifier import are_foreign, columns_of
+from paracrawl_builder.rows.shaping.foreign_lines.identifier import are_foreign
 from paracrawl_builder.rows.shaping.line_dropping import LineDropping
 from paracrawl_builder.rows.stage import Request, Stage
+from paracrawl_builder.sources.langid.leads import columns_of
 
 
 @dataclass(frozen=True)

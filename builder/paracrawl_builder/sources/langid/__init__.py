@@ -1,0 +1,1 @@
+"""Telling what language a text is in."""
