@@ -1,7 +1,10 @@
 import gzip
+import random
 
 import pytest
 
+from paracrawl_builder.files import decompress
+from paracrawl_builder.sources.titles import entries
 from paracrawl_context import load_dataset
 from support.corpus import rows
 
@@ -66,6 +69,37 @@ def test_other_encodings_and_compression_give_the_same_and_a_cut_off_file_gives_
     assert "cut off" in titles(data=XML.encode()[:-60], status=1)
     assert not list(tmp_path.glob("*moses*"))
     assert titles(data=gzip.compress(XML.replace("UTF-8", "UTF-16").encode("utf-16"))) == titles()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_plain_file_gives_what_a_parser_reads_wherever_it_stops_being_plain(cli, tmp_path, monkeypatch, seed):
+    def names(holder, item):
+        texts = chance.choices(["A", " b\u00a0 c\n", "R&amp;D &lt;3", "", "É > e", "1:2"], k=chance.randrange(4))
+        items = "".join(f"<{item}>{text}</{item}>" if text else f"<{item}/>" for text in texts)
+        return f'<{holder} lang="{chance.choice(["en", "KO", "fr"])}">{items}</{holder}>\n'
+
+    def record(number):
+        more = [names(*chance.choice([("redirects", "redirect"), ("textlinks", "textlink")])) for _ in range(5)]
+        korean = f'<entry lang="ko">섬 {number}</entry>' if number != 7 else '<entry lang="ko"/>'
+        return f'<translation id="{number}">\n<entry lang="en">Isle</entry>{korean}{"".join(more)}</translation>\n'
+
+    def converted(comment_at):
+        parts = [*records[:comment_at], "<!-- </translation> -->" * (comment_at < 50), *records[comment_at:]]
+        (tmp_path / "t.xml").write_text(f"<translations>{''.join(parts)}</translations>\n")
+        printed = cli(
+            "titles", "-include-redirects", "-include-textlinks", "-no-colon", tmp_path / "t.xml", tmp_path / "m"
+        )
+        return printed, [(tmp_path / f"m.{tag}").read_text() for tag in ("en", "ko")]
+
+    chance = random.Random(seed)
+    records = list(map(record, range(50)))
+    monkeypatch.setattr(decompress, "BLOCK", 300)
+    monkeypatch.setattr(entries, "_BYTES_AT_ONCE", 1500)
+    parsed = converted(comment_at=0)
+    assert "b c\n" in parsed[1][0] and "a title is missing" in parsed[0]
+    assert converted(comment_at=chance.randrange(10, 50)) == parsed
+    monkeypatch.setattr(entries, "records", None)
+    assert converted(comment_at=50) == parsed
 
 
 def test_the_view_in_either_direction_with_its_licence(cli, raw, out, tmp_path):

@@ -9,7 +9,7 @@ from paracrawl_builder.engine import KEPT, Tally
 from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.errors import printable
 from paracrawl_builder.files.source import Source
-from paracrawl_builder.files.text_files import text_files, with_part
+from paracrawl_builder.files.text_files import text_files, with_part, write_lines
 from paracrawl_builder.sources.titles.pairs import PAIRS, TITLE_OPTIONS, title_pairs
 from paracrawl_builder.sources.titles.reader import language_tags
 
@@ -21,8 +21,8 @@ def titles(file: str, output: Path, options: Options) -> tuple[list[Path], Tally
     refuse_protected(paths, [source.location, *options.files(TITLE_OPTIONS)])
     with text_files(paths) as files:
         for pairs in title_pairs(source, tags, options, tally):
-            for side, names in zip(files, zip(*pairs, strict=True), strict=False):
-                side.write("\n".join(names).encode() + b"\n")
+            for side, names in zip(files, pairs, strict=True):
+                write_lines(side, names)
     return paths, tally
 
 

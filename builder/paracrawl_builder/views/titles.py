@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
 
+from paracrawl_builder.core.arrays import regrouped
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.engine import Job
 from paracrawl_builder.engine.tally import MAX_DAMAGED
@@ -21,7 +21,7 @@ from paracrawl_builder.store.store import Store
 from paracrawl_builder.views.sentences.view import Sentences, sentence_rows
 from paracrawl_builder.views.view import Inputs, Order, Rendering
 
-_BATCH = 50_000  # pairs
+_BATCH = 2 << 20  # bytes
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,8 @@ class TitleRows(Part):
         first, second = language_tags(self.source)
         is_straight = self.pair.sides_among([language_code(first), language_code(second)], self.source.label) == [0, 1]
         tags = (first, second) if is_straight else (second, first)
-        pairs = chain.from_iterable(title_pairs(self.source, tags, self.options, job.tally, job.progress))
-        while some := list(islice(pairs, _BATCH)):
-            source, target = map(pa.array, zip(*some, strict=True))
-            yield sentence_rows(source, target, self.pair)
+        pairs = title_pairs(self.source, tags, self.options, job.tally, job.progress)
+        return regrouped((sentence_rows(source, target, self.pair) for source, target in pairs), _BATCH)
 
 
 class Titles(Sentences):

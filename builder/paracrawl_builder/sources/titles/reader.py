@@ -1,26 +1,24 @@
-"""Entries of a titles file: for each language a title, redirects, text links and categories."""
+"""Finding a titles file, and its languages."""
 
 import os
 import re
-from collections.abc import Iterator
-
-from lxml import etree
+from collections.abc import Mapping
 
 from paracrawl_builder.errors import InputError, OptionError
-from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Progress, Source, children_of
-from paracrawl_builder.files.xml import XML_LANG, local_name, records, text_of
+from paracrawl_builder.files.source import COMPRESSION_SUFFIX, Source, children_of
+from paracrawl_builder.files.xml import XML_LANG, local_name, records
 from paracrawl_builder.languages import language_code
 from paracrawl_builder.names import Pair
 
 
-def _tag(element: etree._Element) -> str:
-    return element.get("lang") or element.get(XML_LANG) or ""
+def language_of(attributes: Mapping[str, str]) -> str:
+    return (attributes.get("lang") or attributes.get(XML_LANG) or "").strip()
 
 
 def language_tags(source: Source) -> tuple[str, str]:
     """As the file's first entry spells them, L1 first."""
     for record in records(source, "translation"):
-        tags = [_tag(each).strip() for each in record if local_name(each) == "entry"]
+        tags = [language_of(each.attrib) for each in record if local_name(each) == "entry"]
         # They become the suffixes of file names.
         if len(set(tags)) == 2 == len(tags) and all(re.fullmatch(r"[A-Za-z][\w-]{1,15}", tag) for tag in tags):
             return tags[0], tags[1]
@@ -28,21 +26,6 @@ def language_tags(source: Source) -> tuple[str, str]:
             f'{source.location}, line {record.sourceline}: expected two <entry lang="..."> in two languages'
         )
     raise InputError(f"{source.location} holds no <translation>: it is not a Wikipedia titles file")
-
-
-def read_entries(
-    source: Source, tags: tuple[str, str], wanted: set[str], progress: Progress | None = None
-) -> Iterator[tuple[int, dict[str, list[str]], dict[str, list[str]]]]:
-    """The line of each entry and, for each side, its texts by their kind: entry, redirects, textlinks, categories."""
-    numbers = {tag.lower(): number for number, tag in enumerate(tags)}
-    for record in records(source, "translation", progress):
-        sides: tuple[dict[str, list[str]], ...] = ({}, {})
-        for element in record:
-            kind = local_name(element)
-            if kind in wanted and (number := numbers.get(_tag(element).strip().lower())) is not None:
-                texts = map(text_of, [element] if kind == "entry" else element)
-                sides[number].setdefault(kind, []).extend(filter(None, texts))
-        yield record.sourceline, sides[0], sides[1]
 
 
 def find_titles(raw: str | None, pair: Pair) -> Source:

@@ -12,8 +12,9 @@ from lxml import etree
 
 from paracrawl_builder.core.text.urls import url_keys
 from paracrawl_builder.errors import InputError
+from paracrawl_builder.files.plain_xml import has_plain_characters
 from paracrawl_builder.sources.tmx.chunks import Chunk, Envelope, holds_document_end, unit_starts
-from paracrawl_builder.sources.tmx.plain import has_plain_characters, plain_elements
+from paracrawl_builder.sources.tmx.plain import plain_elements
 
 MAX_URLS = 5_000_000  # for one side
 _MOST_VARIANTS, _MOST_OTHER_PARTS = 1000, 100_000  # of a very long unit
