@@ -5,10 +5,12 @@ import os
 import random
 import zipfile
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from paracrawl_builder.rows.filters import similarity
 from paracrawl_context import load_dataset
 from support.corpus import counts, entry, rows, sentence_pair, tmx_text
 from support.running import command, needs
@@ -197,6 +199,32 @@ def test_misaligned_pairs_go_and_a_new_threshold_embeds_nothing(tmp_path, out):
         env={"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)},
     )
     assert len(rows(out, CONFIG)) == 5
+
+
+@needs("sentence_transformers")
+def test_the_default_embeds_only_unclear_pairs_and_a_chosen_threshold_all(clean, monkeypatch, tmp_path_factory):
+    def score(stage, source, target, threads):
+        embedded.extend(source)
+        return np.array([0.9 if pair in translations else 0.3 for pair in zip(source, target, strict=True)])
+
+    def kept(*options):
+        embedded.clear()
+        store = f"--store={tmp_path_factory.mktemp('store')}"  # with no saved scores
+        return set(clean({"a.tsv": tsv(pairs)}, "--language-check", "off", store, *options))
+
+    chance, embedded = random.Random(0), []
+    translations = {sentence_pair(chance, number) for number in range(1, 1501)}
+    pairs = [
+        (one, other if chance.random() > 0.1 else sentence_pair(chance, "viele")[1])
+        for one, other in sorted(translations)
+    ]
+    right = translations & set(pairs)
+    monkeypatch.setattr(similarity.MinSimilarity, "score", score)
+    found = kept()
+    assert right <= found and len(found - right) < 0.02 * len(pairs) and len(embedded) < len(pairs) / 2
+    assert kept("--min-similarity", 0.75) == right and len(embedded) == len(pairs)
+    assert kept("--embed", "all") == right
+    assert "embed" in clean({"a.tsv": tsv()}, "--embed", "all", *CHEAP, status=2)
 
 
 @needs("lingua", programs=["bifixer"])

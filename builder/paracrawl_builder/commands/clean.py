@@ -11,12 +11,12 @@ from paracrawl_builder.dataset.writing import write_dataset
 from paracrawl_builder.names import Config, Pair
 from paracrawl_builder.rows.registry import row_options
 from paracrawl_builder.store.store import Store
-from paracrawl_builder.views.sentences.cleaned import RECIPE, RECIPES, CleanedSentences
+from paracrawl_builder.views.sentences.cleaned import CleanedSentences, with_recipe
 from paracrawl_builder.views.sentences.view import Sentences
 
 
 def clean(inputs: Sequence[str], pair: Pair, out: Path, options: Options, shows_progress: bool = False) -> list[Entry]:
-    view, options = CleanedSentences(inputs), RECIPES[options[RECIPE]] | options
+    view, options = CleanedSentences(inputs), with_recipe(options)
     return write_dataset(
         [Plan.of(Config(pair, view.name), options, Store.beside(out, options), view)], out, shows_progress
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+import pyarrow as pa
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from paracrawl_builder.core.arrays import hashes_of
@@ -35,26 +36,32 @@ class Scored(PairFilter):
     def accepts(self, scores: np.ndarray) -> np.ndarray: ...
 
     def rejects(self, rows: Rows) -> np.ndarray:
-        return ~self.accepts(self._scores(rows))
+        scores = self.scores_of(rows)
+        return ~self.accepts(scores) & ~np.isnan(scores)
 
     def apply(self, rows: Rows) -> Rows:
-        return super().apply(
-            rows if rows.trip.rejected is None else rows.with_columns(**{self.score_name: self._scores(rows)})
-        )
+        if rows.trip.rejected is not None:
+            scores = self.scores_of(rows)
+            rows = rows.with_columns(**{self.score_name: pa.array(scores, mask=np.isnan(scores))})
+        return super().apply(rows)
 
-    def _scores(self, rows: Rows) -> np.ndarray:
+    def scores_of(self, rows: Rows) -> np.ndarray:
+        """NaN for a pair that is kept without one."""
+        return self.some_scores(rows, np.arange(len(rows.pair_numbers)))
+
+    def some_scores(self, rows: Rows, wanted: np.ndarray) -> np.ndarray:
         """They are saved by the batch as it set out, which other filters and thresholds do not change."""
         name = xxh3_128_hexdigest(b"".join(hashes_of(side).tobytes() for side in rows.first_pairs))
         path = rows.trip.scores / digest(self.method, *self.rewritten_by) / name[:2] / f"{name}.f32"
         scores = _saved_scores(path, len(rows.first_pairs[0]))
-        (source, target), missing = rows.pairs, np.flatnonzero(np.isnan(scores[rows.pair_numbers]))
+        (source, target), missing = rows.pairs, wanted[np.isnan(scores[rows.pair_numbers[wanted]])]
         for first in range(0, len(missing), _SAVED_EVERY):
             some = missing[first : first + _SAVED_EVERY]
             texts = source.take(some).to_pylist(), target.take(some).to_pylist()
             scores[rows.pair_numbers[some]] = self.score(*texts, rows.trip.threads)
             with committed(path) as partial:
                 partial.write_bytes(scores.tobytes() + xxh3_128(scores.tobytes()).digest())
-        return scores[rows.pair_numbers]
+        return scores[rows.pair_numbers[wanted]]
 
 
 def _saved_scores(path: Path, count: int) -> np.ndarray:

@@ -9,16 +9,20 @@ from typing import Any
 import numpy as np
 
 from paracrawl_builder.core.keys import digest
-from paracrawl_builder.core.options import Option, share, text
+from paracrawl_builder.core.options import Option, choice, share, text
 from paracrawl_builder.engine.budget import ENGINE
 from paracrawl_builder.errors import InputError, import_extra
 from paracrawl_builder.files.checksums import checksum_of
+from paracrawl_builder.rows.filters.clear_pairs import MOST_EXPECTED_ERRORS, judge_unclear
 from paracrawl_builder.rows.filters.scored import Scored, rewriters
+from paracrawl_builder.rows.rows import Rows
 from paracrawl_builder.rows.stage import Request, Stage
 
 MODEL = Option("model", text, "sentence-transformers/LaBSE", "the embedding model, by name or folder", "NAME")
-# Tokens in a batch, and the least length of its texts as a share of the longest.
-_ON_A_CPU, _ON_A_GPU = (2048, 0.95), (32_768, 0.7)
+# Only `clean` takes it, since what is clear depends on the batch, and only there are the batches always the same.
+EMBED = choice("embed", ["unclear", "all"], None, "which pairs are embedded (all; unclear for the default threshold)")
+# Tokens in a batch, and those of padding in it: about as many as cost what one more batch would.
+_ON_A_CPU, _ON_A_GPU = (2048, 50), (32_768, 5000)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class MinSimilarity(Scored):
     model: str
     content: list[str]  # of the files of a model in a folder
     number_format: str
+    spares_clear: bool
     option = Option(
         "min_similarity", share, None, "drop pairs whose embeddings are less alike; 0 embeds nothing", "SCORE"
     )
@@ -45,7 +50,9 @@ class MinSimilarity(Scored):
         model = request.options[MODEL]
         # On a cluster, this machine says nothing of those that will compute.
         number_format = fastest_format() if request.options[ENGINE] == "local" else "float32"
-        return cls(rewriters(request), value, model, _content(Path(model)), number_format)
+        return cls(
+            rewriters(request), value, model, _content(Path(model)), number_format, request.options[EMBED] == "unclear"
+        )
 
     @property
     def method(self) -> Any:
@@ -54,7 +61,19 @@ class MinSimilarity(Scored):
 
     @property
     def depends_on(self) -> Any:
-        return self.method, self.least
+        return self.method, self.least, *[MOST_EXPECTED_ERRORS] * self.spares_clear
+
+    def scores_of(self, rows: Rows) -> np.ndarray:
+        if not self.spares_clear:
+            return super().scores_of(rows)
+        scores = np.full(len(rows.pair_numbers), np.nan, np.float32)
+
+        def keeps(some: np.ndarray) -> np.ndarray:
+            scores[some] = self.some_scores(rows, some)
+            return self.accepts(scores[some])
+
+        judge_unclear(rows.pairs[0], rows.pairs[1], keeps)
+        return scores
 
     def score(self, source: list[str], target: list[str], threads: int) -> np.ndarray:
         numbers = {text: number for number, text in enumerate(dict.fromkeys(source + target))}
@@ -95,11 +114,11 @@ def _embedded(model: Any, texts: list[str]) -> np.ndarray:
     tokens = model.tokenizer(texts, truncation=True, max_length=model.max_seq_length)["input_ids"]
     lengths = np.array([len(each) for each in tokens])
     order, vectors = np.argsort(-lengths, kind="stable"), []
-    most, evenness = _ON_A_CPU if model.device.type == "cpu" else _ON_A_GPU
+    most, padding = _ON_A_CPU if model.device.type == "cpu" else _ON_A_GPU
     left = order
     while len(left):
         longest = lengths[left[0]]
-        count = min(max(most // longest, 1), np.count_nonzero(lengths[left] >= evenness * longest))
+        count = min(max(most // longest, 1), np.count_nonzero(np.cumsum(longest - lengths[left]) <= padding))
         vectors.append(model.encode([texts[n] for n in left[:count]], batch_size=int(count), show_progress_bar=False))
         left = left[count:]
     ordered = np.concatenate(vectors).astype(np.float32)[np.argsort(order)]

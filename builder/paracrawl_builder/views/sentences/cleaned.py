@@ -16,6 +16,7 @@ from paracrawl_builder.engine.tally import MAX_DAMAGED
 from paracrawl_builder.files.arrow import batch_writer
 from paracrawl_builder.names import Config, Pair
 from paracrawl_builder.rows.filters.faults import DropFaulty
+from paracrawl_builder.rows.filters.similarity import EMBED, MinSimilarity
 from paracrawl_builder.rows.pipeline import Part
 from paracrawl_builder.sources.bitext.inputs import COLUMNS, describe_inputs, find_inputs
 from paracrawl_builder.sources.tmx.units import EMPTY
@@ -36,9 +37,19 @@ BIFIXER = Option("bifixer", text, "bifixer", "the Bifixer program, for the alia 
 KEEP_REJECTED = switch("keep_rejected", "write dropped rows, with reasons and scores, to OUT/rejected")
 
 
+def with_recipe(given: Options) -> Options:
+    """A threshold that the user has chosen is held to for every pair, unless they say otherwise."""
+    options = RECIPES[given[RECIPE]] | given
+    if not options[MinSimilarity.option]:
+        given.refuse([EMBED], "clean", "it does nothing without min_similarity")
+    if given[RECIPE] == "default" and not given.only([MinSimilarity.option, EMBED]).given:
+        return options.having(EMBED, "unclear")
+    return options
+
+
 class CleanedSentences(Sentences):
     command = "clean"
-    options = (COLUMNS, RECIPE, BIFIXER, KEEP_REJECTED, MAX_DAMAGED)
+    options = (COLUMNS, RECIPE, EMBED, BIFIXER, KEEP_REJECTED, MAX_DAMAGED)
 
     def __init__(self, files: Sequence[str]) -> None:
         self._files = files
