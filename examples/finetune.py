@@ -10,9 +10,8 @@ from itertools import count, islice
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from paracrawl_builder.commands.score import score
 from paracrawl_builder.names import Pair, language_name
-from paracrawl_context import load_dataset
+from paracrawl_context import load_dataset, score
 
 CONTEXT_TOKENS, SENTENCE_TOKENS = 256, 128
 
@@ -87,7 +86,7 @@ def main() -> None:
             with torch.no_grad():
                 losses, _ = translator.losses(sources, contexts, targets)
             scores += losses.tolist()
-        print(f"{name}:\n{score(arguments.contrastive, config, scores, better='lower')}")
+        print(f"{name}:\n{score(arguments.contrastive, config, scores=scores, better='lower')}")
 
 
 if __name__ == "__main__":

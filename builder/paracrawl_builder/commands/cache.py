@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from paracrawl_builder.commands.terminal import local_path
+from paracrawl_builder.commands.terminal import path_argument
 from paracrawl_builder.core.options import name_list
 from paracrawl_builder.dataset.entry import REPORT
 from paracrawl_builder.dataset.folder import OutFolder
@@ -77,7 +77,7 @@ def _kinds(text: str) -> tuple[str, ...]:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = "a store, a built folder or a cache_dir (the cache of load_dataset)"
-    parser.add_argument("folder", nargs="?", type=local_path, metavar="FOLDER", help=about)
+    parser.add_argument("folder", nargs="?", type=path_argument, metavar="FOLDER", help=about)
     parser.add_argument("--free", type=_kinds, default=(), metavar="A,B", help=f"remove these: {', '.join(KINDS)}")
 
 

@@ -7,24 +7,23 @@ import tempfile
 from pathlib import Path
 
 from paracrawl_builder.commands.build import build
+from paracrawl_builder.commands.results import Built
 from paracrawl_builder.commands.show import show
-from paracrawl_builder.commands.terminal import add_options, local_path, options_in, print_summaries
+from paracrawl_builder.commands.terminal import add_options, path_argument, say
 from paracrawl_builder.core.options import Options
-from paracrawl_builder.dataset.entry import Entry
 from paracrawl_builder.dataset.loading.prebuilt import Prebuilt
 from paracrawl_builder.dataset.replacing import OVERWRITE
 from paracrawl_builder.files.commit import claim
 from paracrawl_builder.names import Config
-from paracrawl_builder.sources.raw import RAW
 
 DEMO_CONFIG = "eng-deu.both_contexts"
 _NOTE = "MADE-UP.txt"
 
 
-def demo(folder: Path, options: Options) -> list[Entry]:
+def demo(folder: Path, overwrite: bool = False) -> Built:
     """Writes a made-up site into `raw` in the folder, and builds it into `out`."""
     _write_sample(folder / "raw")
-    return build([DEMO_CONFIG], folder / "out", options.having(RAW, str(folder / "raw")))
+    return build(DEMO_CONFIG, folder / "out", quiet=True, raw_dir=folder / "raw", overwrite=overwrite)
 
 
 def _write_sample(raw: Path) -> None:
@@ -54,7 +53,7 @@ def _variant(tag: str, sentence: str, pages: list[str]) -> str:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = "keep the sample in DIR/raw and the result in DIR/out"
-    parser.add_argument("--keep", type=local_path, metavar="DIR", help=about)
+    parser.add_argument("--keep", type=path_argument, metavar="DIR", help=about)
     add_options(parser, "replacing", [OVERWRITE])
 
 
@@ -62,9 +61,9 @@ def run(arguments: argparse.Namespace) -> None:
     print("Building a made-up sample: every page, sentence and address in it was written for this demo.")
     with tempfile.TemporaryDirectory() as temporary:
         folder = arguments.keep or Path(temporary)
-        entries = demo(folder, options_in(arguments))
+        built = demo(folder, bool(arguments.overwrite))
         print(*show(Prebuilt(Config.parse(DEMO_CONFIG), folder / "out"), None, Options(), slice(0, 3)), sep="\n")
     print("\nLines marked | are the context; the line marked > is the sentence.\n")
-    print_summaries(entries, arguments.keep and folder / "out")
+    say(built if arguments.keep else built.configs[DEMO_CONFIG].summary)
     if not arguments.keep:
         print("To look at the files, run: paracrawl-context demo --keep demo")

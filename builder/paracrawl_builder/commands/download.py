@@ -1,6 +1,6 @@
 import argparse
 
-from paracrawl_builder.commands.terminal import local_path
+from paracrawl_builder.commands.terminal import path_argument
 from paracrawl_builder.core.options import name_list
 from paracrawl_builder.files.disk import shown_size
 from paracrawl_builder.names import Pair
@@ -10,7 +10,7 @@ from paracrawl_builder.sources.raw import PARACRAWL
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pair", metavar="PAIR", help="such as eng-deu")
-    parser.add_argument("--raw", type=local_path, default="raw", help="the folder to fill (default: raw)")
+    parser.add_argument("--raw", type=path_argument, default="raw", help="the folder to fill (default: raw)")
     parser.add_argument("--collections", type=name_list, default=(), metavar="A,B", help="only these (all that exist)")
     parser.add_argument("--base", default=PARACRAWL, metavar="URL", help=f"or a mirror's (default: {PARACRAWL})")
     parser.add_argument("--dry-run", action="store_true", help="state the sizes, and fetch nothing")

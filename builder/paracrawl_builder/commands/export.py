@@ -1,12 +1,14 @@
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
-from paracrawl_builder.commands.reading import add_dataset, batches_of, configs_in, loader_for_text, rows_of
-from paracrawl_builder.commands.terminal import add_options, local_path, options_in
-from paracrawl_builder.core.options import Options
+from paracrawl_builder.commands.keywords import takes
+from paracrawl_builder.commands.reading import add_dataset, batches_of, loader_for_text, only_config, rows_of
+from paracrawl_builder.commands.terminal import add_options, keywords_in, say
+from paracrawl_builder.core.options import AnyOptions, Options, StrPath, local_path
 from paracrawl_builder.dataset.contrastive import VARIANTS, with_variants
 from paracrawl_builder.dataset.exports.format import CONTEXT_SIDE, Export, Pairs, sides_with_contexts
 from paracrawl_builder.dataset.exports.registry import EXPORTS
@@ -14,11 +16,11 @@ from paracrawl_builder.dataset.loading.prebuilt import Prebuilt
 from paracrawl_builder.dataset.loading.room import announce
 from paracrawl_builder.dataset.loading.sample import SAMPLE
 from paracrawl_builder.dataset.protected import refuse_protected
-from paracrawl_builder.dataset.summary import rows_kept, summary
+from paracrawl_builder.dataset.summary import rows_kept, rows_lost, summary
 from paracrawl_builder.engine import Tally
-from paracrawl_builder.errors import OptionError, logger, printable
+from paracrawl_builder.errors import OptionError, logger
 from paracrawl_builder.files.text_files import text_files, with_part
-from paracrawl_builder.names import PUBLISHED_WINDOW, SIDES, Config
+from paracrawl_builder.names import PUBLISHED_WINDOW, SIDES
 from paracrawl_builder.rows.filters.single_context import SingleContext
 from paracrawl_builder.rows.registry import STAGES, row_options
 from paracrawl_builder.rows.rows import ROWS
@@ -34,12 +36,36 @@ from paracrawl_builder.views.registry import view_of
 
 @dataclass(frozen=True)
 class Exported:
-    pairs: int
-    paths: list[Path]
-    tally: Tally
+    pairs: int  # of sentences, that were written
+    rows: int  # that those come from
+    dropped: dict[str, int]  # rows, by reason
+    files: list[Path]
+    summary: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.summary}\nWrote {self.pairs:,} sentence pairs to {', '.join(map(str, self.files))}"
 
 
-def export(prebuilt: Prebuilt, split: str | None, form: Export, to: Path, options: Options) -> Exported:
+def _options() -> AnyOptions:
+    return [CONTEXT_SIDE, SAMPLE, *row_options()]
+
+
+@takes(_options())
+def export(
+    dataset: StrPath, config: str | None = None, *, format: str, to: StrPath, split: str | None = None, **options: Any
+) -> Exported:
+    """Writes one split of a config, from a built folder or a repository, in a trainer's format.
+
+    `format` is dual-encoder, moses, g-transformer, chat, prompt-completion or per-line. `to` is compressed if its name
+    ends in .gz, .zst, .xz or .bz2. A folder's only config need not be named.
+    """
+    if not (form := EXPORTS.get(format)):
+        raise OptionError(f"format={format!r}: must be one of {', '.join(EXPORTS.names)}")
+    given, path = Options.parse(options, _options()), local_path(to)
+    return _exported(Prebuilt(only_config(dataset, config), dataset), split, form, path, given)
+
+
+def _exported(prebuilt: Prebuilt, split: str | None, form: Export, to: Path, options: Options) -> Exported:
     config, columns = prebuilt.config, loader_for_text(prebuilt, Options()).pipeline.schema
     own, who = form.options(columns), f"The {form.name} export of {config}"
     for_pipeline = options.without(own)
@@ -73,7 +99,8 @@ def export(prebuilt: Prebuilt, split: str | None, form: Export, to: Path, option
             pairs = Pairs(batch, config.pair, side, options[WINDOW_TOKENS] or PUBLISHED_WINDOW, counting, count)
             form.write(pairs, files)
             count += len(pairs.sentences("source"))
-    return Exported(count, paths, tally)
+    kept = rows_kept(tally[ROWS, prebuilt.stored.view])
+    return Exported(count, kept, rows_lost(tally), paths, summary(str(config), tally, {"": kept}))
 
 
 def _with_one_context(options: Options, form: Export, columns: pa.Schema, who: str) -> Options:
@@ -97,17 +124,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_dataset(parser)
     parser.add_argument("--format", required=True, choices=EXPORTS.names)
     about = "compressed if it ends in .gz, .zst, .xz or .bz2; moses and g-transformer add each language to the name"
-    parser.add_argument("--to", required=True, type=local_path, metavar="FILE", help=about)
-    add_options(parser, "sampling, shaping and filters", [CONTEXT_SIDE, SAMPLE, *row_options()])
+    parser.add_argument("--to", required=True, metavar="FILE", help=about)
+    add_options(parser, "sampling, shaping and filters", _options())
 
 
 def run(arguments: argparse.Namespace) -> None:
-    names = [arguments.config] if arguments.config else configs_in(arguments.dataset)
-    if len(names) > 1:
-        raise OptionError(f"name one of the configs: {', '.join(names)}")
-    config = Config.parse(names[0])
-    (form,) = (each for each in EXPORTS if each.name == arguments.format)
-    prebuilt = Prebuilt(config, arguments.dataset)
-    done = export(prebuilt, arguments.split, form, arguments.to, options_in(arguments))
-    print(printable(summary(str(config), done.tally, {"": rows_kept(done.tally[ROWS, prebuilt.stored.view])})))
-    print(f"Wrote {done.pairs:,} sentence pairs to {', '.join(map(str, done.paths))}")
+    chosen = {"format": arguments.format, "to": arguments.to, "split": arguments.split}
+    say(export(arguments.dataset, arguments.config, **chosen, **keywords_in(arguments)))

@@ -1,7 +1,7 @@
 import argparse
-import os
 from dataclasses import dataclass
 
+from paracrawl_builder.core.options import StrPath
 from paracrawl_builder.dataset.loading.listing import Listing
 from paracrawl_builder.errors import InputError, logger, printable
 from paracrawl_builder.files.cache import default_cache
@@ -21,10 +21,8 @@ class SplitSize:
     arrow_size: int | None
 
 
-def info(
-    dataset: "str | os.PathLike[str] | None" = None, revision: str | None = None, token: str | None = None
-) -> list[SplitSize]:
-    """Of a folder or a repository, by default the published one. No rows are read."""
+def info(dataset: StrPath | None = None, revision: str | None = None, token: str | None = None) -> list[SplitSize]:
+    """The rows and bytes of each split of a folder or a repository, by default the published one. No rows are read."""
     listing, sizes = Listing.of(dataset, revision, token, default_cache()), []
     for config in listing.require_configs():
         try:

@@ -88,7 +88,8 @@ class _Printer(logging.Handler):
     """What a run says of itself belongs to its output; warnings do not."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(printable(record.getMessage()), file=sys.stdout if record.levelno == logging.INFO else sys.stderr)
+        stream = sys.stdout if record.levelno == logging.INFO else sys.stderr
+        print(printable(record.getMessage()), file=stream, flush=True)
 
 
 @contextmanager

@@ -3,8 +3,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paracrawl_builder.commands.clean import add_inputs
-from paracrawl_builder.commands.terminal import add_options, options_in, print_summaries
-from paracrawl_builder.dataset.entry import Entry
+from paracrawl_builder.commands.results import Built
+from paracrawl_builder.commands.terminal import add_options, options_in, say
+from paracrawl_builder.core.options import local_path
 from paracrawl_builder.dataset.plan import Plan
 from paracrawl_builder.dataset.scope import LICENCE
 from paracrawl_builder.dataset.writing import write_dataset
@@ -16,14 +17,14 @@ from paracrawl_builder.views.sentences.pivoted import PivotedSentences
 from paracrawl_builder.views.sentences.translator import Translator
 
 
-def pivot(
-    inputs: Sequence[str], pair: Pair, translator: Translator, out: Path, shows_progress: bool = False
-) -> list[Entry]:
+def pivot(inputs: Sequence[str], pair: Pair, translator: Translator, out: Path, shows_progress: bool = False) -> Built:
     if translator.target in pair.languages:
         raise OptionError(f"--into must be a third language, not one of {pair}")
     view, options = PivotedSentences(inputs, pair, translator), translator.options
     config = Config(Pair(translator.target, pair.target), view.name)
-    return write_dataset([Plan.of(config, options, Store.beside(out, options), view)], out, shows_progress)
+    return Built.of(
+        write_dataset([Plan.of(config, options, Store.beside(out, options), view)], out, shows_progress), out
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,4 +42,4 @@ def run(arguments: argparse.Namespace) -> None:
     if not into:
         raise OptionError(f"--into: {arguments.into!r} is not a language code")
     translator = Translator(arguments.server, arguments.server_model, pair.source, into, options_in(arguments))
-    print_summaries(pivot(arguments.inputs, pair, translator, arguments.out, not arguments.quiet), arguments.out)
+    say(pivot(arguments.inputs, pair, translator, local_path(arguments.out), not arguments.quiet))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from paracrawl_builder.core.options import Options
+from paracrawl_builder.core.options import Options, StrPath
 from paracrawl_builder.dataset.loading.columns import NEUTRAL_NAMES
 from paracrawl_builder.dataset.loading.listing import REPOSITORY, Listing
 from paracrawl_builder.dataset.loading.loader import PrebuiltLoader
@@ -15,6 +15,7 @@ from paracrawl_builder.dataset.loading.split_rows import SplitRows
 from paracrawl_builder.engine import Tally
 from paracrawl_builder.errors import InputError, OptionError, logger
 from paracrawl_builder.files.cache import default_cache
+from paracrawl_builder.names import Config
 from paracrawl_builder.rows.shaping.lists import AsList
 
 
@@ -30,6 +31,14 @@ def configs_in(dataset: str) -> list[str]:
         raise OptionError(f"{dataset} is no folder. For a repository, name a config too; `info` lists them.")
     names = map(str, Listing.of(dataset, None, None, default_cache()).require_configs())
     return sorted(names, key=lambda name: (not name.endswith("both_contexts"), name))
+
+
+def only_config(dataset: StrPath, config: str | None, among_views: bool = False) -> Config:
+    """The one that is named, or the dataset's only one. With `among_views`, any view of its only pair will do."""
+    configs = list(map(Config.parse, [config] if config else configs_in(os.fspath(dataset))))
+    if len({each.pair if among_views else each for each in configs}) > 1:
+        raise OptionError(f"name one of the configs: {', '.join(map(str, configs))}")
+    return configs[0]
 
 
 def loader_for_text(prebuilt: Prebuilt, options: Options) -> PrebuiltLoader:

@@ -5,24 +5,31 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from paracrawl_builder.core.options import Option, Options, boolean, files, locations, name_list, several_files
-from paracrawl_builder.dataset.entry import Entry
-from paracrawl_builder.dataset.folder import PAGE
+from paracrawl_builder.core.options import (
+    Option,
+    Options,
+    boolean,
+    files,
+    local_path,
+    locations,
+    name_list,
+    several_files,
+)
 from paracrawl_builder.dataset.replacing import OVERWRITE
-from paracrawl_builder.dataset.summary import summary
-from paracrawl_builder.errors import printable
+from paracrawl_builder.errors import OptionError, printable
 
 _REPEATABLE = (name_list, locations, files)
 
 
-def local_path(text: str) -> Path:
-    if "://" in text or not text:
-        raise argparse.ArgumentTypeError("must be a path on a mounted file system")
-    return Path(text).expanduser().absolute()
+def path_argument(text: str) -> Path:
+    try:
+        return local_path(text)
+    except OptionError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def add_out(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", required=True, type=local_path, help="the dataset folder to make, or to add to")
+    parser.add_argument("--out", required=True, help="the dataset folder to make, or to add to")
     parser.add_argument("--quiet", action="store_true", help="show no progress bars")
     add_options(parser, "replacing", [OVERWRITE])
 
@@ -48,14 +55,13 @@ def add_options(
     parser.set_defaults(options=known)
 
 
+def keywords_in(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {option.name: getattr(arguments, option.name) for option in arguments.options}
+
+
 def options_in(arguments: argparse.Namespace) -> Options:
-    return Options.parse(
-        {option.name: getattr(arguments, option.name) for option in arguments.options}, arguments.options
-    )
+    return Options.parse(keywords_in(arguments), arguments.options)
 
 
-def print_summaries(entries: list[Entry], out: Path | None) -> None:
-    for entry in entries:
-        print(printable(summary(entry.config, entry.tally, entry.rows)))
-    if out:
-        print(f"Report: {out / PAGE}")
+def say(result: object) -> None:
+    print(printable(str(result)))

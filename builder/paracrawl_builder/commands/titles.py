@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from paracrawl_builder.commands.terminal import add_options, local_path, options_in
+from paracrawl_builder.commands.terminal import add_options, options_in, path_argument
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.dataset.protected import refuse_protected
 from paracrawl_builder.dataset.summary import summary
@@ -29,7 +29,7 @@ def titles(file: str, output: Path, options: Options) -> tuple[list[Path], Tally
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [OPTIONS] INPUT OUTPUT"
     parser.add_argument("input", metavar="INPUT", help="the XML file, compressed or not, under any name")
-    parser.add_argument("output", type=local_path, metavar="OUTPUT", help="OUTPUT.L1 and OUTPUT.L2 are written")
+    parser.add_argument("output", type=path_argument, metavar="OUTPUT", help="OUTPUT.L1 and OUTPUT.L2 are written")
     add_options(parser, "titles", [*TITLE_OPTIONS, MAX_DAMAGED], dash=True)
 
 

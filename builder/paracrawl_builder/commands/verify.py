@@ -3,10 +3,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
-from paracrawl_builder.commands.terminal import local_path
+from paracrawl_builder.commands.terminal import path_argument
+from paracrawl_builder.core.options import StrPath, local_path
 from paracrawl_builder.dataset.folder import OutFolder
 from paracrawl_builder.dataset.shard import Shard
 from paracrawl_builder.errors import DamagedFile, InputError
@@ -20,8 +20,9 @@ class Verified:
     without_checksums: int  # shards and folders of format 1, which could only be decoded
 
 
-def verify(folder: Path) -> Verified:
-    """Reads all of a built folder and the store in it, or of a store."""
+def verify(out: StrPath) -> Verified:
+    """Reads all of a built folder and the store in it, or of a store. The result lists what is damaged."""
+    folder = local_path(out)
     stores = [store for store in (Store(folder), Store(folder / ".store")) if store.exists()]
     checks = [*(_dataset_checks(OutFolder(folder)) if Store(folder) not in stores else ())]
     damage, without_checksums = {}, 0
@@ -46,7 +47,7 @@ def _dataset_checks(out: OutFolder) -> list[Callable[[], Any]]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=local_path, metavar="OUT", help="a built folder, or a store")
+    parser.add_argument("folder", type=path_argument, metavar="OUT", help="a built folder, or a store")
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -6,11 +6,13 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from paracrawl_builder.errors import OptionError
 
 T = TypeVar("T")
+StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,12 @@ def location(value: Any) -> str:
     """A URL as it is, or a local path made absolute, so that it means the same to every worker."""
     path = text(os.fspath(value))
     return path.rstrip("/") if "://" in path else os.path.abspath(os.path.expanduser(path))
+
+
+def local_path(value: StrPath) -> Path:
+    if "://" in os.fspath(value) or not os.fspath(value):
+        raise OptionError(f"{os.fspath(value)!r} must be a path on a mounted file system")
+    return Path(value).expanduser().absolute()
 
 
 def locations(value: Any) -> tuple[str, ...]:

@@ -53,6 +53,10 @@ def row_funnel(tally: Tally) -> list[tuple[str, int]]:
     return sorted(ordered(counts), key=lambda each: turn(each[0]))
 
 
+def rows_lost(tally: Tally) -> dict[str, int]:
+    return {reason: count for reason, count in row_funnel(tally) if not reason.startswith(KEPT)}
+
+
 def rows_kept(counts: Counter[str]) -> int:
     return counts[KEPT] + counts[KEPT_WITHOUT_CONTEXT]
 

@@ -54,6 +54,10 @@ class Loader(ABC):
     @abstractmethod
     def prebuilt(self) -> Prebuilt: ...
 
+    def tell_of_report(self) -> None:
+        """Once rows have been asked for."""
+        return
+
     def keep_for_stream(self) -> None:
         """Tells it that the stored rows will be read for an unknown time."""
         return

@@ -1,5 +1,6 @@
 """Loading from raw files or a store: rows are built into the cache as `build` would, and then read as prebuilt ones."""
 
+import logging
 from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
@@ -8,7 +9,7 @@ from typing import Any
 
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.dataset.entry import Entry
-from paracrawl_builder.dataset.folder import OutFolder
+from paracrawl_builder.dataset.folder import PAGE, OutFolder
 from paracrawl_builder.dataset.loading.loader import READING_OPTIONS, Loader, PrebuiltLoader
 from paracrawl_builder.dataset.loading.prebuilt import Prebuilt
 from paracrawl_builder.dataset.loading.sample import SAMPLE
@@ -17,7 +18,7 @@ from paracrawl_builder.dataset.replacing import current_entry
 from paracrawl_builder.dataset.scope import all_options
 from paracrawl_builder.dataset.writing import write_dataset
 from paracrawl_builder.engine.budget import WORKERS
-from paracrawl_builder.errors import OptionError
+from paracrawl_builder.errors import OptionError, logger
 from paracrawl_builder.files.cache import BUILT
 from paracrawl_builder.files.commit import remove
 from paracrawl_builder.names import PUBLISHED_MAX_CONTEXTS, PUBLISHED_VIEWS, Config
@@ -94,6 +95,13 @@ class RegeneratingLoader(Loader):
         if not entry or not all((folder.path / name).exists() for name in entry.files):
             self._build(self._plan)
         return Prebuilt(self._plan.config, folder.path, cache=self.cache)
+
+    def tell_of_report(self) -> None:
+        """Python shows only warnings unless it is told otherwise. So it is one wherever progress bars are shown."""
+        if (report := self._folder(self._plan).path / PAGE).exists():
+            logger.log(
+                logging.WARNING if self.shows_progress else logging.INFO, f"{self.config}: the report is {report}"
+            )
 
     def keep_for_stream(self) -> None:
         (Path(self.prebuilt.listing.name) / _STREAMED).touch()
