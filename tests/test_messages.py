@@ -6,8 +6,17 @@ import sys
 import pytest
 
 from paracrawl_context import ParaCrawlError, load_dataset
+from support.corpus import rows
+from support.running import start
 
 CONFIG = "eng-deu.both_contexts"
+
+
+def test_a_build_ends_its_work_though_nobody_reads_its_output(built, out):
+    process = start("build", CONFIG, "--raw", built / "raw", "--out", out, "--quiet")
+    process.stdout.close()
+    assert process.wait() == 0
+    assert rows(out) == rows(built / "out")
 
 
 def test_on_the_command_line(cli, built, out, tmp_path):

@@ -12,7 +12,7 @@ import re
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import takewhile
 from typing import NoReturn
 
@@ -89,7 +89,8 @@ class _Printer(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         stream = sys.stdout if record.levelno == logging.INFO else sys.stderr
-        print(printable(record.getMessage()), file=stream, flush=True)
+        with suppress(BrokenPipeError):  # the work goes on if its reader has left
+            print(printable(record.getMessage()), file=stream, flush=True)
 
 
 @contextmanager

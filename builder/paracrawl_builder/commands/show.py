@@ -22,6 +22,7 @@ def show(prebuilt: Prebuilt, split: str | None, options: Options, chosen: slice,
     """The lines to print."""
     config, width = prebuilt.config, min(max(shutil.get_terminal_size().columns, _NARROWEST), _WIDEST)
     rows, unread = rows_of(loader_for_text(prebuilt, options), split), 0
+    margin = max(map(len, config.pair.languages)) + 1
     if rows.keeps_rows:
         rows, unread = rows.between(chosen.start, chosen.stop), chosen.start
     places = ((batch, index) for batch in batches_of(rows, Tally()) for index in range(len(batch)))
@@ -36,7 +37,7 @@ def show(prebuilt: Prebuilt, split: str | None, options: Options, chosen: slice,
             lines += [("|", line) for line in _context_lines(row.get(f"{side}_following"), full=True)]
             for label, (mark, content) in zip(chain([language], repeat("")), lines, strict=False):
                 wrapper = textwrap.TextWrapper(
-                    width, f"{label:4}{mark:2}", f"{'':4}{mark:2}", drop_whitespace=bool(content)
+                    width, f"{label:{margin}}{mark:2}", f"{'':{margin}}{mark:2}", drop_whitespace=bool(content)
                 )
                 yield wrapper.fill(printable(content or " "))
 
