@@ -77,6 +77,13 @@ def bitext(out: Path, count: int = 200_000, distinct: int | None = None) -> None
     (out / "pairs.tsv").write_text("\n".join(islice(cycle(lines), count)) + "\n", encoding="utf-8")
 
 
+def test_set(out: Path, count: int = 3000) -> None:
+    """In documents of twenty segments."""
+    bitext(out, count)
+    lines = (out / "pairs.tsv").read_text(encoding="utf-8").splitlines(keepends=True)
+    (out / "test.tsv").write_text("".join(f"d{n // 20}\t{line}" for n, line in enumerate(lines)), encoding="utf-8")
+
+
 def paragraph_files(out: Path, count: int = 60_000) -> None:
     out.mkdir()
     languages = [Language("eng"), Language("deu")]

@@ -1,4 +1,4 @@
-"""Times one way of loading, from the call on. Prints the seconds.
+"""Times one way of loading, or a build from Python, from the call on. Prints the seconds.
 
 python benchmarks/load.py ours|plain TASK FOLDER_OR_REPOSITORY [OPTIONS AS JSON]
 """
@@ -44,13 +44,15 @@ if __name__ == "__main__":
             **json.loads(rest[0] if rest else "{}"),
         }
         began = time.monotonic()
-        if loader == "plain":
+        if task == "build":
+            paracrawl_context.build(CONFIG, f"{cache}/out", raw_dir=folder, quiet=True)
+        elif loader == "plain":
             rows = datasets.load_dataset(folder, CONFIG, **options)
         else:
             rows = paracrawl_context.load_dataset(
                 CONFIG, **{"raw_dir" if options.pop("raw", 0) else "prebuilt": folder}, **options
             )
-        if task != "prepare":
+        if task in TASKS:
             deque(TASKS[task](rows), maxlen=0)
         print(time.monotonic() - began, flush=True)
     if loader == "plain":

@@ -1,6 +1,6 @@
 """Repeats the table in docs/performance.md.
 
-    python benchmarks/run.py WORK [--only TEXT] [--peer 'COMMAND {raw} eng {target} {work}']
+    python benchmarks/run.py WORK [--only TEXT] [--runs N] [--peer 'COMMAND {raw} eng {target} {work}']
 
 WORK keeps the generated inputs (about 12 GB, and 25 GB more for a while) between runs. Run it on an idle machine.
 """
@@ -9,6 +9,7 @@ import argparse
 import json
 import shlex
 import shutil
+import statistics
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -42,8 +43,10 @@ MAKERS |= {
     **{f"two pages of {lines:,} lines": partial(inputs.long_pages, lines=lines) for lines in (5000, 20_000)},
 }
 MAKERS |= {"bitext": inputs.bitext, "paragraph files": inputs.paragraph_files, "titles": inputs.titles}
+MAKERS |= {"3,000 pairs": inputs.test_set, "60,000 pairs": partial(inputs.test_set, count=60_000)}
 SHAPINGS = ({"window": 128}, {"draw": True}, {"drop_boilerplate": True}, {"mask_contacts": True})
-SHAPINGS += ({"drop_foreign_lines": True}, {"needs": "pronoun,formality"})
+SHAPINGS += ({"drop_foreign_lines": True}, {"needs": "pronoun,formality"}, {"language_check": "lenient"})
+SERVED = [sys.executable, str(Path(__file__).with_name("served.py"))]
 OURS, LOAD = [sys.executable, "-m", "paracrawl_builder"], [sys.executable, str(Path(__file__).with_name("load.py"))]
 BOTH = "eng-deu.both_contexts"
 
@@ -59,7 +62,7 @@ def cases(peer: str | None) -> Iterator[tuple[str, str | None, list[str]]]:
             name,
             [*OURS, "build", *(f"eng-{t}.both_contexts" for t in shape.targets), "--raw", "{raw}", *to],
         )
-        if peer and name in ("dense", "sparse", "five pairs"):
+        if peer and name in ("dense", "sparse"):
             each = (
                 peer.replace("{target}", target).replace("{work}", f"{{work}}/{target}") for target in shape.targets
             )
@@ -77,6 +80,7 @@ def cases(peer: str | None) -> Iterator[tuple[str, str | None, list[str]]]:
                 name,
                 [*OURS, "build", *f"eng-deu.{view}".split(), "--store", "{built}/.store", *to],
             )
+        yield "`build` from Python", name, [*LOAD, "ours", "build", "{raw}"]
         yield "`load_dataset`, regenerated", name, [*LOAD, "ours", "prepare", "{raw}", '{"raw": true}']
         for task, label in (("prepare", "load"), ("first", "first streamed row"), ("stream", "stream every row")):
             yield label, name, [*LOAD, "ours", task, "{built}"]
@@ -92,7 +96,14 @@ def cases(peer: str | None) -> Iterator[tuple[str, str | None, list[str]]]:
             "dense",
             [*LOAD, "ours", "stream", "{built}", json.dumps(options)],
         )
-    yield "`show`", "dense", [*OURS, "show", "{built}"]
+    for command in ("show", "info", "verify"):
+        yield f"`{command}`", "dense", [*OURS, command, "{built}"]
+    for name in ("small", "dense"):
+        yield "`download`", name, [*SERVED, "download", "{raw}", "{work}"]
+        yield "`publish`", name, [*SERVED, "publish", "{built}", "{work}"]
+    yield "`pivot`", "3,000 pairs", [*SERVED, "pivot", "{raw}/pairs.tsv", "{work}"]
+    for name in ("3,000 pairs", "60,000 pairs"):
+        yield "`testset`", name, [*OURS, "testset", "{raw}/test.tsv", "--pair", "en-de", *to]
     paragraphs = ["build", "eng-deu.paragraphs", "--raw", "{raw}", "--keep-wrong-language"]
     yield "`build` paragraphs --keep-wrong-language", "paragraph files", [*OURS, *paragraphs, *to]
     yield (
@@ -103,6 +114,14 @@ def cases(peer: str | None) -> Iterator[tuple[str, str | None, list[str]]]:
     yield "`titles`", "titles", [*OURS, "titles", "{raw}/titles.xml", "{work}/moses"]
 
 
+def timed(command: list[str], work: Path) -> tuple[float, float]:
+    """Seconds, and megabytes."""
+    shutil.rmtree(work, ignore_errors=True)
+    result = measure(command)
+    times_itself = command[:2] in (LOAD, SERVED)
+    return float(result.output.split()[-1]) if times_itself else result.seconds, result.megabytes
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="WORK")
@@ -110,6 +129,7 @@ def main() -> None:
     parser.add_argument(
         "--peer", metavar="COMMAND", help="runs the paper's pipeline on one pair; {work} does not exist yet"
     )
+    parser.add_argument("--runs", type=int, default=1, metavar="N", help="of each row, which then has their median")
     arguments = parser.parse_args()
     print("| what | input | seconds | peak MB |\n|---|---|---:|---:|")
     for label, name, command in cases(arguments.peer):
@@ -129,10 +149,11 @@ def main() -> None:
             command = [
                 word.replace(mark, shlex.quote(str(path)) if command[0] == "sh" else str(path)) for word in command
             ]
-        shutil.rmtree(work, ignore_errors=True)
-        result = measure(command)
-        seconds = float(result.output.split()[-1]) if command[: len(LOAD)] == LOAD else result.seconds
-        print(f"| {label} | {name or ''} | {seconds:.2f} | {result.megabytes:,.0f} |", flush=True)
+        seconds, megabytes = map(
+            statistics.median, zip(*(timed(command, work) for _ in range(arguments.runs)), strict=True)
+        )
+        memory = "" if command[: len(SERVED)] == SERVED else f"{megabytes:,.0f}"  # most would be the server's
+        print(f"| {label} | {name or ''} | {seconds:.2f} | {memory} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import pytest
@@ -9,6 +10,7 @@ from support.corpus import rows, site
 from support.hub import Hub
 from support.published import lay_out
 
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # or the idle threads of PyTorch spin, and starve the other tests
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

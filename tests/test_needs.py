@@ -1,7 +1,9 @@
 """`--needs`."""
 
+import pyarrow as pa
 import pytest
 
+from paracrawl_builder.rows.filters.needs.rules import needs_pronoun
 from paracrawl_context import ParaCrawlError, load_dataset
 from support.corpus import Corpus, counts
 
@@ -36,6 +38,12 @@ def built_pair(cli, tmp_path, language, sentences):
     (tmp_path / "t.tsv").write_text("".join(f"d\t{english}\t{other}\n" for english, other in lines))
     cli("build", f"eng-{language}.both_contexts", "--bitext", tmp_path / "t.tsv", "--out", tmp_path / "out", "--quiet")
     return {"prebuilt": tmp_path / "out", "split": "train", "streaming": True}
+
+
+def test_a_form_of_address_and_a_possessive_are_not_taken_for_such_pronouns():
+    english = ["It can be climbed from May to October.", "Do you regret it?", "Oslo has cleaned its port."]
+    german = ["Er kann von Mai bis Oktober bestiegen werden.", "Bedauert ihr es?", "Oslo hat seinen Hafen gereinigt."]
+    assert needs_pronoun(pa.array(english), pa.array(german), "deu").tolist() == [True, False, False]
 
 
 @pytest.mark.parametrize("language", TRANSLATIONS)

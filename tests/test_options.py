@@ -24,7 +24,8 @@ from support.untidy import flags, write_untidy
 pytestmark = pytest.mark.exhaustive
 OPTIONS = [option.name for option in (*all_options(), *READING_OPTIONS, CONTEXT_SIDE)]
 MODELS = ["sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "sentence-transformers/all-MiniLM-L6-v2"]
-EMBEDDING = ("min_similarity", "model")  # which is slow, so that fewer views and interfaces try these
+# Embedding is slow, so fewer views and interfaces try these.
+EMBEDDING = {"min_similarity": ["both_contexts", "documents"], "model": ["sentences"]}
 EXTRAS = dict.fromkeys(EMBEDDING, "sentence_transformers") | {"tokenizer": "tokenizers"}
 # Without these, a view has nothing left for some filters to do.
 LOOSE = {
@@ -196,7 +197,7 @@ def plain():
     [
         pytest.param(name, view, marks=[needs(EXTRAS[name])] if name in EXTRAS else [])
         for name in OPTIONS
-        for view in (("both_contexts", "documents") if name in EMBEDDING else VIEWS.names)
+        for view in EMBEDDING.get(name, VIEWS.names)
     ],
 )
 def test_an_option_has_its_effect_or_is_refused_by_name(folder, plain, tmp_path, monkeypatch, name, view):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import matching
 from paracrawl_builder.rows.filters.needs.words import GAP, english_words, table, whole_words, without
@@ -16,6 +17,8 @@ def needs_pronoun(english: pa.Array, other: pa.Array, language: str) -> np.ndarr
     english, other = english.take(candidates), other.take(candidates)
     if "impersonal" in table()[language]:
         other = without(other, whole_words(language, "impersonal"))
+    # Beside "you", German "Sie" and "ihr" are most likely that.
+    other = pc.if_else(matching(english, english_words("you")), without(other, whole_words(language, "you")), other)
     for number, stands_alone in (("singular", _has_lone_singular), ("plural", _has_lone_plural)):
         rows = np.flatnonzero(matching(english, english_words(number)))
         rows = rows[matching(other.take(rows), whole_words(language, number))]
@@ -26,7 +29,8 @@ def needs_pronoun(english: pa.Array, other: pa.Array, language: str) -> np.ndarr
 def _has_lone_singular(sentences: pa.Array) -> np.ndarray:
     some_words = rf"(?:\s+\w+){{1,{MOST_WORDS_BEFORE_CLAUSE}}}"
     before_clause = rf"(?i:\bit){GAP}{english_words('links')}{some_words}\s+{english_words('clause_openers')}"
-    sentences = without(sentences, f"{english_words('empty_it')}|{before_clause}")
+    after_owner = rf"\w\s+{english_words('of_own_clause')}"
+    sentences = without(sentences, f"{english_words('empty_it')}|{before_clause}|{after_owner}")
     pronoun = english_words("singular")
     has_noun = matching(without(sentences, f"{pronoun}.*"), rf"{english_words('before_singular')}\s+\w")
     has_rival = matching(sentences, english_words("persons", "plural"))

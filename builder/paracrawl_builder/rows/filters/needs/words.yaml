@@ -10,13 +10,15 @@ eng:
   settles: sir Sir madam Madam ma_am gentlemen Gentlemen ladies dude you_guys thou thee
   # A translation of these has pronouns too, which are not that of "it".
   persons: he him his himself she her hers herself
+  # Unless they open it, these mostly refer to something in their own clause.
+  of_own_clause: its itself
   # "It" stands for nothing in these, or for a deed.
   empty_it: >-
     it_seems it_seemed it_turns_out it_turned_out it_appears it_takes it_took it_means it_depends it_happens it_matters
     it_rains it_comes_to it_s_time it_is_time it_s_like it_s_that it_s_about it_s_not_about it_s_because it_is_because
     it_s_true it_is_true do_it does_it_matter did_it doing_it done_it say_it says_it said_it believe_it about_it
   # "It is X to …", "it is X that …": after "it" and one of `links`, a clause opens within a few words.
-  links: is s was will_be would_be may_be can_be has_been becomes became makes made
+  links: is s was will_be would_be may_be becomes became makes made
   clause_openers: to that whether if how when what why
   # What shows a noun: a word after one of `before_singular`, a word of `plural_nouns` that is none of `no_plurals`.
   before_singular: a an the my your our his her their every each another any no one this
