@@ -31,6 +31,7 @@ class Budget:
     workers: int
     memory: int  # for each worker
     cores: int  # for a task that runs alone: as many as the workers that were asked for; on a cluster, one
+    tasks_per_worker: int = TASKS_PER_WORKER
 
     @classmethod
     def of(cls, options: Options) -> "Budget":
@@ -71,7 +72,7 @@ class Budget:
         only up to a few for each worker. A task goes through its share in turns.
         """
         workers, worthwhile = math.ceil(self.workers / share), math.ceil(size / SMALLEST_TASK)
-        rounds = min(math.ceil(math.sqrt(2 * worthwhile) / workers), TASKS_PER_WORKER)
+        rounds = min(math.ceil(math.sqrt(2 * worthwhile) / workers), self.tasks_per_worker)
         return max(min(rounds * workers, worthwhile), 1)
 
     def turns(self, size: float) -> int:

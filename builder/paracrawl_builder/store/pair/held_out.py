@@ -22,7 +22,6 @@ from paracrawl_builder.core.text.phrases import Phrases
 from paracrawl_builder.core.text.tokens import words
 from paracrawl_builder.core.text.urls import normal_urls, sites_of
 from paracrawl_builder.engine import ALL_KEYS, Job, KeyRange, Runner, Runs, Step, key_ranges
-from paracrawl_builder.engine.budget import TASKS_PER_WORKER
 from paracrawl_builder.engine.shuffle import KEY_SPACE
 from paracrawl_builder.names import SIDES
 from paracrawl_builder.store.match.search import WINDOW, windows_of
@@ -84,9 +83,9 @@ def choose_held_out(
         nothing = np.zeros(0, np.int64)
         return HeldOut(places, [nothing, nothing], nothing, [nothing, nothing], nothing)
 
-    few = TASKS_PER_WORKER  # as each must build an automaton of all candidates
-    texts: list[Any] = [parts for side in sentences.pages for parts in group_parts(side, runner.budget, share=2 * few)]
-    texts = texts or key_ranges(runner.budget.tasks(sentences.runs.size, share=few))
+    few = replace(runner.budget, tasks_per_worker=1)  # as each must build an automaton of all candidates
+    texts: list[Any] = [parts for side in sentences.pages for parts in group_parts(side, few, share=2)]
+    texts = texts or key_ranges(few.tasks(sentences.runs.size))
     searches = [FindShared(Runs.of(gathered), places, each, sentences.runs) for each in texts]
     shared = next(Runs.of(runner.map("find shared text", searches)).read(ALL_KEYS, sys.maxsize), None)
     hashes = np.stack([hashes_of(candidates[side]) for side in SIDES])
