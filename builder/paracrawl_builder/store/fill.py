@@ -62,7 +62,7 @@ class _Side:
         """Matches that a read-only store lacks are made in `scratch`."""
         return [
             replace(each, folder=scratch / each.folder.relative_to(store.matches))
-            if store.is_read_only and not each.folder.exists()
+            if store.is_read_only and not Done.load(each.folder, int, checked=True)
             else each
             for each in bundles_of(store, self.holding.catalogue, self.number, self.own(scans), method)
         ]
@@ -166,8 +166,7 @@ def _to_match(visits: list[_Visit], scans: Scans, bundles: Bundles) -> list[_Vis
     for side in {visit.side for visit in unscanned}:
         small = small_files(side.holding.catalogue, side.number, side.own(scans))
         unmatched |= {side.visits[number] for number in small}
-    unmatched |= unscanned
-    return [visit for visit in visits if visit in unmatched]
+    return [visit for visit in visits if visit in unmatched or visit in unscanned]
 
 
 def _first_plan(unmatched: list[_Visit], visits: list[_Visit], runner: Runner) -> list[_Visit]:
