@@ -10,6 +10,7 @@ import pytest
 from paracrawl_builder.core.options import Options
 from paracrawl_builder.engine import Job, Runner, Step
 from paracrawl_builder.errors import InputError
+from support.running import needs
 
 
 @dataclass(frozen=True)
@@ -99,3 +100,18 @@ def test_a_generator_is_not_consumed_far_ahead_of_the_workers(runner, log):
             yield runner.scratch / str(number), Square(number, log)
 
     assert [done.value.value for done in runner.fill("square", steps(), total=190)] == [n**2 for n in range(20)]
+
+
+@needs("distributed")
+def test_a_failure_on_dask_while_other_steps_end_logs_nothing(tmp_path, log, caplog):
+    import distributed
+
+    log.with_name("fail 20").touch()
+    loopback = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=8, processes=False, **loopback) as cluster:
+        options = Options({"engine": "dask", "scheduler": cluster.scheduler_address, "workers": 8, "memory": 8 << 30})
+        for attempt in range(20):  # the moment is short
+            runner = Runner.of(options, tmp_path / str(attempt))
+            with pytest.raises(InputError, match="20 failed"):
+                runner.map("square", [Square(number, log) for number in range(30)])
+    assert [record.message for record in caplog.records if record.name.startswith("tornado")] == []
