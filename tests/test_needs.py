@@ -40,10 +40,21 @@ def built_pair(cli, tmp_path, language, sentences):
     return {"prebuilt": tmp_path / "out", "split": "train", "streaming": True}
 
 
-def test_a_form_of_address_and_a_possessive_are_not_taken_for_such_pronouns():
-    english = ["It can be climbed from May to October.", "Do you regret it?", "Oslo has cleaned its port."]
-    german = ["Er kann von Mai bis Oktober bestiegen werden.", "Bedauert ihr es?", "Oslo hat seinen Hafen gereinigt."]
-    assert needs_pronoun(pa.array(english), pa.array(german), "deu").tolist() == [True, False, False]
+@pytest.mark.parametrize(
+    ("english", "german", "needs"),
+    [
+        ("It can be climbed from May to October.", "Er kann von Mai bis Oktober bestiegen werden.", True),
+        ("Do you regret it?", "Bedauert ihr es?", False),
+        ("Oslo has cleaned its port.", "Oslo hat seinen Hafen gereinigt.", False),
+        ("What could it be?", "Was könnte das sein?", False),
+        ("It is close to the station.", "Er liegt nah am Bahnhof.", True),
+        ("It is good to know him.", "Es ist gut, ihn zu kennen.", False),
+        ("Try it 🙂", "Probier ihn🙂", True),
+        ("It is over.", "Der Ärger ist überstanden.", False),
+    ],
+)
+def test_what_only_looks_like_a_pronoun_or_a_clause_is_not_taken_for_one(english, german, needs):
+    assert needs_pronoun(pa.array([english]), pa.array([german]), "deu").tolist() == [needs]
 
 
 @pytest.mark.parametrize("language", TRANSLATIONS)

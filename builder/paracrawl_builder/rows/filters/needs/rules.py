@@ -30,9 +30,10 @@ def _has_lone_singular(sentences: pa.Array) -> np.ndarray:
     some_words = rf"(?:\s+\w+){{1,{MOST_WORDS_BEFORE_CLAUSE}}}"
     before_clause = rf"(?i:\bit){GAP}{english_words('links')}{some_words}\s+{english_words('clause_openers')}"
     after_owner = rf"\w\s+{english_words('of_own_clause')}"
+    noun_opener, pronoun = english_words("before_singular"), english_words("singular")
+    sentences = pc.replace_substring_regex(sentences, rf"\bto\s+({noun_opener})", r"\1")  # this "to" opens no clause
     sentences = without(sentences, f"{english_words('empty_it')}|{before_clause}|{after_owner}")
-    pronoun = english_words("singular")
-    has_noun = matching(without(sentences, f"{pronoun}.*"), rf"{english_words('before_singular')}\s+\w")
+    has_noun = matching(without(sentences, f"{pronoun}.*"), rf"{noun_opener}\s+\w")
     has_rival = matching(sentences, english_words("persons", "plural"))
     return matching(sentences, pronoun) & ~has_noun & ~has_rival
 

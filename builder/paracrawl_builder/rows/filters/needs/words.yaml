@@ -1,6 +1,6 @@
 # A language's words for `--needs`. To add a language, add its entry.
 # A word in lower case also matches with a capital at the start of a sentence. `*ending` stands for longer words.
-# `_` is a space, or a hyphen or an apostrophe.
+# `_` is a space, or a hyphen or an apostrophe. `word$` matches only at the end of a clause.
 
 eng:
   singular: it its itself
@@ -16,7 +16,7 @@ eng:
   empty_it: >-
     it_seems it_seemed it_turns_out it_turned_out it_appears it_takes it_took it_means it_depends it_happens it_matters
     it_rains it_comes_to it_s_time it_is_time it_s_like it_s_that it_s_about it_s_not_about it_s_because it_is_because
-    it_s_true it_is_true do_it does_it_matter did_it doing_it done_it say_it says_it said_it believe_it about_it
+    it_s_true it_is_true do_it does_it_matter did_it doing_it done_it say_it says_it said_it believe_it_or about_it
   # "It is X to …", "it is X that …": after "it" and one of `links`, a clause opens within a few words.
   links: is s was will_be would_be may_be becomes became makes made
   clause_openers: to that whether if how when what why
@@ -30,7 +30,7 @@ eng:
 # Of another language: third-person pronouns that show a gender or a number, and the forms that address someone.
 # Where a subject may be left out, the verb forms that agree with it count too. `impersonal` is what holds no pronoun.
 deu:
-  impersonal: zu_sein sein_kann sein_könnte sein_wird sein_muss sein_soll sein_würde
+  impersonal: sein$ zu_sein sein_kann sein_könnte sein_wird sein_muss sein_soll sein_würde
   singular: er ihn ihm sie ihr ihre ihrem ihren ihrer ihres sein seine seinem seinen seiner seines
   plural: sie ihnen ihr ihre ihrem ihren ihrer ihres deren
   you: >-
