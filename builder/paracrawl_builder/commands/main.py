@@ -64,8 +64,11 @@ def _refuse_misspelt_flags(command: argparse.ArgumentParser, words: list[str]) -
             _fail(f"unrecognized arguments: {flag}; {hint}", 2)
 
 
-def main(words: list[str] | None = None) -> None:
-    arguments = parse(sys.argv[1:] if words is None else words)
+def main(words: list[str]) -> None:
+    _run(parse(words))
+
+
+def _run(arguments: argparse.Namespace) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
@@ -109,8 +112,13 @@ def _handlers() -> Iterator[None]:
 
 
 def program() -> None:
-    gc.set_threshold(100_000)  # the collector finds nothing in batches of arrays, and slows the start by a tenth
-    main()
+    """As `main`, for a process of its own. The collector would find nothing among modules, and little among arrays."""
+    gc.disable()
+    arguments = parse(sys.argv[1:])
+    gc.freeze()
+    gc.set_threshold(100_000)
+    gc.enable()
+    _run(arguments)
     gc.freeze()  # nor need it look through everything once more at exit
 
 

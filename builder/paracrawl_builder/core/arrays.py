@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import repeat
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,8 @@ from xxhash import xxh3_64_intdigest
 from paracrawl_builder.core.groups import bounds_of, mixed
 
 _BATCH_OVERHEAD, _VALUE_OVERHEAD = 256, 4  # bytes
+_LONG_RUN = 32 << 10  # bytes, from which a run of rows is quicker to copy whole than row by row
+Values = TypeVar("Values", pa.Array, pa.RecordBatch)
 
 
 def regrouped(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordBatch]:
@@ -73,6 +76,15 @@ def _value_sizes(array: pa.Array) -> np.ndarray:
 
 def lists_of(values: pa.Array, counts: np.ndarray) -> pa.ListArray:
     return pa.ListArray.from_arrays(bounds_of(counts).astype(np.int32), values)
+
+
+def filtered(values: Values, chosen: np.ndarray) -> Values:
+    """As Arrow's `filter`, which is up to six times as slow on long texts."""
+    runs = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+    if not len(runs) or values.nbytes * chosen.mean() < _LONG_RUN * len(runs):
+        return values.take(np.flatnonzero(chosen))
+    concatenated = pa.concat_batches if isinstance(values, pa.RecordBatch) else pa.concat_arrays
+    return concatenated([values.slice(start, end - start) for start, end in runs.tolist()])
 
 
 def take_or_null(array: pa.Array, rows: np.ndarray) -> pa.Array:

@@ -4,7 +4,7 @@ A config is replaced in one step, the writing of the report. Before that, its sh
 Readers take them from there until they have been put in place, which the next run finishes if this one cannot.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -58,22 +58,24 @@ class OutFolder:
         for name in entry.files:
             self.shard(entry, name).check()
 
-    def add(self, entry: Entry, shards: Mapping[str, Path], overwrite: bool) -> None:
+    def add(self, new: Sequence[tuple[Entry, Mapping[str, Path]]], overwrite: bool) -> None:
+        """Each entry comes with its shards, by their paths in OUT."""
         old = self.entries()
-        entries, recorded = merged(old, [entry]), {name for each in old for name in each.files}
+        entries, recorded = merged(old, [entry for entry, _ in new]), {name for each in old for name in each.files}
         split_card(self.card_text())  # one that cannot be added to stops the run while nothing has changed
-        for name in shards.keys() - recorded:
+        for name in {name for _, shards in new for name in shards} - recorded:
             if (self.path / name).exists() and not overwrite:
                 raise OptionError(
                     f"{self.path / name} is there already, and no build has recorded it. Move it, or add --overwrite."
                 )
-        with committed(self._staging(entry)) as staging:
-            for name, path in shards.items():
-                (staging / name).parent.mkdir(parents=True, exist_ok=True)
-                link(path, staging / name)
-                if any(each not in entries for each in old):  # the old rows must not go before the new are safe
-                    sync(staging / name)
-            write_json(staging / _OBSOLETE, sorted(recorded - {name for each in entries for name in each.files}))
+        for entry, shards in new:
+            with committed(self._staging(entry)) as staging:
+                for name, path in shards.items():
+                    (staging / name).parent.mkdir(parents=True, exist_ok=True)
+                    link(path, staging / name)
+                    if any(each not in entries for each in old):  # the old rows must not go before the new are safe
+                        sync(staging / name)
+                write_json(staging / _OBSOLETE, sorted(recorded - {name for each in entries for name in each.files}))
         self._write_report(entries)
         self._put_staged_in_place()
 
@@ -97,20 +99,25 @@ class OutFolder:
 
     def _put_staged_in_place(self) -> None:
         entries = self.entries()
-        for entry in (entry for entry in entries if self._staging(entry).exists()):
-            staging = self._staging(entry)
-            if any((self.path / Config.parse(entry.config).folder).glob("*.parquet")):
-                # Plain `datasets` goes by the card, which must not name files while they change.
-                self._write_card(entries, {entry.origin.key: entry.staging})
-            outdated = [name for name in entry.files if not self._is_in_place(entry, name)]
-            for name in [*(read_memo(staging / _OBSOLETE) or ()), *outdated]:
-                (self.path / name).unlink(missing_ok=True)
-            remove_partials(self.path / Config.parse(entry.config).folder)
-            for name in outdated:
-                with suppress(FileNotFoundError), committed(self.path / name) as partial:
-                    link(staging / name, partial)
+        staged = [entry for entry in entries if self._staging(entry).exists()]
+        if any(any((self.path / Config.parse(entry.config).folder).glob("*.parquet")) for entry in staged):
+            # Plain `datasets` goes by the card, which must not name files while they change.
+            self._write_card(entries, {entry.origin.key: entry.staging for entry in staged})
+        for entry in staged:
+            self._put_in_place(entry)
+        if staged:
             self._describe(entries)
         remove(self.path / STAGED)
+
+    def _put_in_place(self, entry: Entry) -> None:
+        staging = self._staging(entry)
+        outdated = [name for name in entry.files if not self._is_in_place(entry, name)]
+        for name in [*(read_memo(staging / _OBSOLETE) or ()), *outdated]:
+            (self.path / name).unlink(missing_ok=True)
+        remove_partials(self.path / Config.parse(entry.config).folder)
+        for name in outdated:
+            with suppress(FileNotFoundError), committed(self.path / name) as partial:
+                link(staging / name, partial)
 
     def _is_in_place(self, entry: Entry, name: str) -> bool:
         with suppress(DamagedFile):

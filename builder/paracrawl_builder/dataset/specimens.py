@@ -37,22 +37,24 @@ class Specimens:
     def _hold(self, rows: pa.RecordBatch) -> None:
         self._held.append(rows)
         if len(self._held) > _MOST_HELD or rows.nbytes > MOST_BYTES:
-            self._held = [self._lowest()]
-            self._highest_lot = self._held[0][_LOT][-1].as_py() if self._is_full else KEY_SPACE
+            self._thin_out()
 
-    @property
-    def _is_full(self) -> bool:
-        return len(self._held[0]) == self._most_rows or row_sizes(self._held[0]).sum() >= self._most_bytes
-
-    def _lowest(self) -> pa.RecordBatch:
+    def _thin_out(self) -> pa.RecordBatch:
+        """Leaves as many of the lowest as fit, in one batch."""
         rows = pa.concat_batches(self._held)
-        order = np.argsort(rows[_LOT].to_numpy())[: self._most_rows]
-        return rows.take(order[bounds_of(row_sizes(rows)[order])[:-1] < self._most_bytes])
+        lots = rows[_LOT].to_numpy()
+        order = np.argsort(lots)
+        bytes_before = bounds_of(row_sizes(rows)[order])[:-1]
+        fitting = min(self._most_rows, int(np.searchsorted(bytes_before, self._most_bytes)))
+        if fitting < len(rows):
+            self._highest_lot = lots[order[fitting]]  # it has found no room, and so no higher one will
+        self._held = [rows.take(order[:fitting])]
+        return self._held[0]
 
     def save(self, path: Path) -> None:
         if self._held:
             with batch_writer(path, self._held[0].schema, compressed=False) as file:
-                file.write_batch(self._lowest())
+                file.write_batch(self._thin_out())
 
     @classmethod
     def merged(cls, paths: Sequence[Path]) -> pa.RecordBatch:
@@ -60,4 +62,4 @@ class Specimens:
         whole = cls()
         for path in paths:
             whole._hold(*read_batches(path))
-        return whole._lowest().drop_columns(_LOT)
+        return whole._thin_out().drop_columns(_LOT)

@@ -123,26 +123,36 @@ def _write_family(
     alone = rendering.alone or first.pipeline.uses_every_core
     written = beside_out.map("write rows", steps, alone, meanwhile=compile_templates)
     tally = Tally.sum([rendering.tally, *(done.tally for done in written)])
-    results = {plan.config: _record(plan, written, tally, order, session.out) for plan in plans}
+    results = _record(plans, written, tally, order, session.out)
     session.release([*purposes, *shard_purposes])
     return results
 
 
-def _record(plan: Plan, written: list[Done[None]], tally: Tally, order: Order, out: OutFolder) -> Entry | Tally:
-    counts = _without_hidden(plan.view.own_counts(tally, plan.config), plan.pipeline)
-    for remark in plan.pipeline.remarks(counts):
-        logger.info(remark)
-    if not (shards := {split: paths for split in SPLITS if (paths := shards_of(written, plan.view.name, split))}):
-        return counts
-    replaced = check_replacement(out, plan, counts)
-    sample, tables = sample_of(written, plan.view.name, next(iter(shards))), plan.view.tables(shards, counts, order)
-    entry, files = entry_of(plan.pipeline, shards, sample, plan.origin, counts, tables)
-    if KEEP_REJECTED in plan.view.options:
-        out.keep_rejected(plan.config.pair, shards_of(written, plan.view.name, REJECTED))
-    out.add(entry, files, plan.options[OVERWRITE])
+def _record(
+    plans: list[Plan], written: list[Done[None]], tally: Tally, order: Order, out: OutFolder
+) -> dict[Config, Entry | Tally]:
+    """Those that have rows go into OUT together."""
+    results: dict[Config, Entry | Tally] = {}
+    new, replaced = [], []
+    for plan in plans:
+        counts = _without_hidden(plan.view.own_counts(tally, plan.config), plan.pipeline)
+        for remark in plan.pipeline.remarks(counts):
+            logger.info(remark)
+        if not (shards := {split: paths for split in SPLITS if (paths := shards_of(written, plan.view.name, split))}):
+            results[plan.config] = counts
+            continue
+        replaced += check_replacement(out, plan, counts)
+        sample, tables = sample_of(written, plan.view.name, next(iter(shards))), plan.view.tables(shards, counts, order)
+        entry, files = entry_of(plan.pipeline, shards, sample, plan.origin, counts, tables)
+        if KEEP_REJECTED in plan.view.options:
+            out.keep_rejected(plan.config.pair, shards_of(written, plan.view.name, REJECTED))
+        results[plan.config] = entry
+        new.append((entry, files))
+    if new:
+        out.add(new, order.options[OVERWRITE])
     for old in replaced:
         logger.info(f"Replaced {described(old)}.")
-    return entry
+    return results
 
 
 def _without_hidden(tally: Tally, pipeline: Pipeline) -> Tally:

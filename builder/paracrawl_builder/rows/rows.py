@@ -12,7 +12,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paracrawl_builder.core.arrays import columns_of, hashes_of, is_list, lengths_of, lists_of, numbers_of, with_columns
+from paracrawl_builder.core.arrays import (
+    columns_of,
+    filtered,
+    hashes_of,
+    is_list,
+    lengths_of,
+    lists_of,
+    numbers_of,
+    with_columns,
+)
 from paracrawl_builder.core.groups import Groups, bounds_of, owners_of, ranks_in
 from paracrawl_builder.core.text.tokens import as_lists, as_text
 from paracrawl_builder.engine import KEPT, Tally
@@ -56,7 +65,10 @@ class Contexts:
         return Contexts(self.language, self.owners[entries], self.texts.take(entries), companions)
 
     def without(self, lost: np.ndarray) -> "Contexts":
-        return self.take(np.flatnonzero(~lost)) if lost.any() else self
+        if not lost.any():
+            return self
+        companions = {name: filtered(values, ~lost) for name, values in self.companions.items()}
+        return Contexts(self.language, self.owners[~lost], filtered(self.texts, ~lost), companions)
 
     def hashed_rivals(self, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The entries whose row has several, and their hashes."""
@@ -107,8 +119,7 @@ class Rows:
         if chosen.all():
             return self
         numbers = self.pair_numbers[np.repeat(chosen, self.pair_counts)]
-        batch = self.batch.take(np.flatnonzero(chosen))  # `filter` is up to six times as slow on long texts
-        return replace(self, batch=batch, splits=self.splits[chosen], pair_numbers=numbers)
+        return replace(self, batch=filtered(self.batch, chosen), splits=self.splits[chosen], pair_numbers=numbers)
 
     def count(self, outcome: str) -> None:
         tally, config = self.trip.tally, self.trip.config

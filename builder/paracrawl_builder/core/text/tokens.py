@@ -17,7 +17,8 @@ from paracrawl_builder.names import SEPARATOR
 _WORD_BITS = 64
 _ONE = np.uint64(1)
 UNSPACED_RANGES = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_HAS_UNSPACED, _WORD = re.compile(f"[{UNSPACED_RANGES}]"), re.compile(f"[{UNSPACED_RANGES}]|[^\\s{UNSPACED_RANGES}]+")
+# Not compiled here: such ranges take milliseconds, at the start of every command.
+_UNSPACED, _WORD = f"[{UNSPACED_RANGES}]", f"[{UNSPACED_RANGES}]|[^\\s{UNSPACED_RANGES}]+"
 
 
 class Spaces:
@@ -134,7 +135,7 @@ def as_text(column: pa.Array, separator: str = SEPARATOR) -> pa.Array:
 
 def words(text: str) -> list[str]:
     """What whitespace separates. In scripts that use none, every character."""
-    return text.split() if text.isascii() or not _HAS_UNSPACED.search(text) else _WORD.findall(text)
+    return text.split() if text.isascii() or not re.search(_UNSPACED, text) else re.findall(_WORD, text)
 
 
 def unescaped(text: str) -> str:

@@ -23,11 +23,10 @@ _FEWEST_DIGITS = 8  # of a number without a label
 # An address is in one kind of script. Other text that touches it, as Chinese or a Korean particle does, stays.
 _ALPHABETS = r"A-Za-z\d_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f\u1e00-\u1eff"
 _ARABIC_AND_INDIC = r"\u0620-\u0669\u0900-\u0963\u0966-\u0dff"
-_EMAIL = re.compile(
-    "|".join(
-        rf"(?<![{each}.%+-])[{each}.%+-]{{1,64}}@(?:[{each}{_ALPHABETS}-]{{1,63}}\.){{1,8}}(?:(?![\d_])[{top}]){{2,24}}"
-        for each, top in ((_ALPHABETS, _ALPHABETS), (_ARABIC_AND_INDIC, _ARABIC_AND_INDIC + _ALPHABETS))
-    )
+# This and `_PHONE` are compiled on first use, since they would slow the start of every command.
+_EMAIL = "|".join(
+    rf"(?<![{each}.%+-])[{each}.%+-]{{1,64}}@(?:[{each}{_ALPHABETS}-]{{1,63}}\.){{1,8}}(?:(?![\d_])[{top}]){{2,24}}"
+    for each, top in ((_ALPHABETS, _ALPHABETS), (_ARABIC_AND_INDIC, _ARABIC_AND_INDIC + _ALPHABETS))
 )
 # Patterns are matched on a copy of the same length, with plain digits and with full-width forms made narrow.
 _ZEROS = "٠۰०০๐"
@@ -37,8 +36,7 @@ _NARROW = {ord(zero) + digit: str(digit) for zero in _ZEROS for digit in range(1
 _WIDE_AT, _DIGIT_LEADS = "＠".encode(), [0xD9, 0xDB, 0xE0, 0xEF]
 _LABELS = r"电话|電話|手机|手機|传真|傳真|携帯|전화|팩스|โทร|هاتف|جوال|فاكس|फ़?ोन|मोबाइल"
 _GAP = r"(?:\ ?[-/.–‐−ー]\ ?|\ )?"
-_PHONE = re.compile(
-    rf"""(?=[+(\d\u0600-\ud7ff]|(?i:[tfpmт]))(?:
+_PHONE = rf"""(?x)(?=[+(\d\u0600-\ud7ff]|(?i:[tfpmт]))(?:
         (?P<label>(?:(?<![{_ALPHABETS}])(?i:tel|tél|тел|phone|fax|mobil)|{_LABELS})[^\W\d]{{0,8}}\.?\ ?:?\ ?)
             \(?\+?\d(?:\)?{_GAP}\(?\d){{6,14}}
       | (?<![A-Za-z\d.,/+-])(?:
@@ -46,9 +44,7 @@ _PHONE = re.compile(
           | (?:\(0\d{{1,4}}\)|0\d{{1,4}})(?:{_GAP}\d){{5,10}}            # with a trunk prefix
           | (?:[18][ -])?(?:\(\d{{3}}\)\ ?|\d{{3}}[-.])\d{{3}}[-.\ ]\d\d-?\d\d    # North America, Russia
           | 1[3-9]\d[-\ ]\d{{4}}[-\ ]\d{{4}} | (?<=[\u4e00-\u9fff])1[3-9]\d{{9}}    # Chinese mobiles
-        ))(?!\d)""",
-    re.X,
-)
+        ))(?!\d)"""
 # Dates, opening hours, decimal fractions and binary numbers that begin with a zero.
 _NO_PHONE = re.compile(r"\d\d?([-./]) ?\d\d?\1 ?\d{2,4}(?![-./]?\d)|\d\d?[.]\d\d ?[-–] ?\d\d?[.]\d\d$|0[.]|[01 ]+$")
 
@@ -106,9 +102,9 @@ def masked(texts: pa.Array) -> pa.Array:
 
 def _masked(text: str) -> str:
     narrow = text if text.isascii() else text.translate(_NARROW)
-    spans = [(*found.span(), EMAIL) for found in _EMAIL.finditer(narrow)] if "@" in narrow else []
+    spans = [(*found.span(), EMAIL) for found in re.finditer(_EMAIL, narrow)] if "@" in narrow else []
     narrow = _with_spans(narrow, [(start, end, "@" * (end - start)) for start, end, _ in spans])
-    numbers = (found for found in _PHONE.finditer(narrow) if found["label"] or _is_phone(found[0]))
+    numbers = (found for found in re.finditer(_PHONE, narrow) if found["label"] or _is_phone(found[0]))
     spans += [(max(found.start(), found.end("label")), found.end(), PHONE) for found in numbers]
     return _with_spans(text, sorted(spans))
 
