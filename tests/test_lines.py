@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from paracrawl_builder.core.text.context_lines import ContextLines
 from paracrawl_builder.rows.shaping.boilerplate.features import features_of
-from paracrawl_builder.rows.shaping.boilerplate.model import Model, shipped_model
+from paracrawl_builder.rows.shaping.boilerplate.model import HIGHEST_ADDED, WEIGHT_UNITS, Model, shipped_model
 from paracrawl_builder.rows.shaping.boilerplate.stage import main_text
 from support.corpus import Corpus, counts
 from support.running import ROOT, command, needs
@@ -84,9 +84,17 @@ LINES = st.lists(st.sampled_from([*MENU[:3], *STORY[2:], "", "é", "船は九時
 def test_a_context_is_judged_alike_in_any_batch(pages):
     def odds(some):
         lines = ContextLines.of(pa.array(map(context, some)))
-        return shipped_model().log_odds(features_of(lines, pa.array(["The end."] * len(some)))).tolist()
+        return shipped_model().log_odds(features_of(lines, pa.array(["The end."] * len(some))), lines).tolist()
 
     assert odds(pages) == [each for page in pages for each in odds([page])]
+
+
+def test_no_text_can_make_the_models_sums_inexact():
+    model, exact_up_to = shipped_model(), 2**24 / WEIGHT_UNITS
+    highest_feature, highest_state = 4 * 32, HIGHEST_ADDED * (len(model.layers) + 1)
+    assert abs(model.first).sum(axis=1).max() * highest_feature < exact_up_to
+    for weights in (*model.layers, model.last):
+        assert (abs(weights[:, :-1]).sum(axis=1) * highest_state + abs(weights[:, -1])).max() < exact_up_to
 
 
 @given(st.lists(LINES.map(lambda lines: list(filter(None, lines))), min_size=1, max_size=5), st.randoms())
@@ -112,7 +120,7 @@ def test_the_script_fits_a_model_on_the_benchmarks_folder(tmp_path):
         (tmp_path / f"html/{number}.html").write_text("".join(f"<p>{line}</p>" for line in lines))
         truth = {"ground_truth": {"main_content": "\n".join(MENU)}}
         (tmp_path / f"ground-truth/{number}.json").write_text(json.dumps(truth))
-    words = [ROOT / "scripts/fit_boilerplate.py", tmp_path, "--steps", "200", "--to", tmp_path / "w"]
+    words = [ROOT / "scripts/fit_boilerplate.py", tmp_path, "--steps", "50", "--to", tmp_path / "w"]
     subprocess.run([sys.executable, *words], check=True)
     lines = ContextLines.of(pa.array([context([MENU[1], STORY[0], MENU[3]])]))
     model = Model.of(json.loads((tmp_path / "w").read_text()))

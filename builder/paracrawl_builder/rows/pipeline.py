@@ -128,6 +128,10 @@ class Pipeline:
         return all(stage.keeps_rows for stage in self.stages)
 
     @property
+    def needs_order(self) -> bool:
+        return any(stage.needs_order for stage in self.stages)
+
+    @property
     def is_slow(self) -> bool:
         return any(isinstance(stage, Scored) for stage in self.stages)
 

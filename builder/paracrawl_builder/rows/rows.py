@@ -4,8 +4,9 @@ Columns have neutral names: `source` and `target` hold a sentence each, or equal
 `source_context`, `source_url` and so on belong to one side.
 """
 
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,7 @@ class Trip:
     threads: int
     epoch: int = 0
     rejected: "list[tuple[Rows, str]] | None" = None  # gathers dropped rows with their reasons, if wanted
-    numbered: int = 0  # rows that have been given numbers
+    seen: Counter[str] = field(default_factory=Counter)  # rows so far, by the name of a stage that `needs_order`
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ class Stage(ABC):
     rewrites_sentences: ClassVar = False
     is_limit: ClassVar = False  # its value is recorded with the rows, and a looser one is refused for them
     follows_epoch: ClassVar = False
+    needs_order: ClassVar = False  # of a part's batches. Otherwise a load may apply it to several at once, on threads.
 
     def __init_subclass__(cls) -> None:
         cls.name = cls.__name__

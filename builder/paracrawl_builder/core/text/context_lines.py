@@ -40,6 +40,16 @@ class ContextLines:
         return owners_of(np.diff(self.bounds))
 
     @cached_property
+    def places(self) -> tuple[np.ndarray, np.ndarray]:
+        """How many lines of its text stand before each, and after it."""
+        numbers = np.arange(len(self))
+        return numbers - self.spread(self.bounds[:-1]), self.spread(self.bounds[1:] - 1) - numbers
+
+    def spread(self, of_texts: np.ndarray) -> np.ndarray:
+        """Each text's value, for each of its lines."""
+        return np.repeat(of_texts, np.diff(self.bounds), axis=-1)
+
+    @cached_property
     def ranges(self) -> tuple[np.ndarray, np.ndarray]:
         """Of each line's own text."""
         start, end = self.cuts[:-1], self.cuts[1:] - len(_MARKER)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paracrawl_builder.core.arrays import bytes_of, is_list, lists_of, slices_of
+from paracrawl_builder.core.arrays import bytes_of, is_list, lengths_of, lists_of, slices_of
 from paracrawl_builder.core.groups import bounds_of
 from paracrawl_builder.core.text.characters import unspaced_letters
 from paracrawl_builder.languages import is_unspaced
@@ -103,7 +103,8 @@ def starting_with(text: np.ndarray, positions: np.ndarray, prefix: bytes) -> np.
     for offset, byte in enumerate(prefix):
         if not len(positions):
             break
-        positions = positions[text.take(positions + offset, mode="clip") == byte]
+        fits = text.take(positions + offset, mode="clip") == byte
+        positions = positions if fits.all() else positions[fits]
     return positions
 
 
@@ -130,7 +131,9 @@ def as_lists(joined: pa.Array) -> pa.ListArray:
 
 def as_text(column: pa.Array, separator: str = SEPARATOR) -> pa.Array:
     """A column of lists with each list joined; any other as it is."""
-    return pc.binary_join(column, separator) if is_list(column) else column
+    if not is_list(column):
+        return column
+    return column.flatten() if (lengths_of(column) == 1).all() else pc.binary_join(column, separator)
 
 
 def words(text: str) -> list[str]:

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, groupby
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -15,10 +17,11 @@ from paracrawl_builder.errors import logger
 from paracrawl_builder.files.ahead import mapped_ahead, read_ahead
 from paracrawl_builder.names import Config
 from paracrawl_builder.rows.pipeline import Part, Pipeline
-from paracrawl_builder.rows.rows import ROWS
+from paracrawl_builder.rows.rows import ROWS, Trip
 from paracrawl_builder.views.registry import view_of
 
 _PLANNED_AT_ONCE = 4  # pieces
+_MOST_THREADS = 4  # more would wait for Python's lock
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,14 @@ class Piece(Part):
             skipped = max(skipped - sum(each.rows for each in groups), 0)
 
 
+class _Finished(NamedTuple):
+    """What has become of one stored batch."""
+
+    place: int  # of its piece
+    rows: pa.RecordBatch | None
+    tally: Tally
+
+
 @dataclass(frozen=True)
 class Reading:
     """Sent to a worker as it is."""
@@ -100,9 +111,19 @@ class Reading:
         self, epoch: int = 0, on_counts: Callable[[Tally], None] | None = None
     ) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Finished rows, with the place of their piece. The counts of each piece are logged, unless they are taken."""
-        reads = chain.from_iterable(self._reads())
-        finished = self._finished(stored_batches(reads), epoch, on_counts)
-        return read_ahead(finished) if self.pipeline.stages and not self.pipeline.is_slow else finished
+        for place, own in groupby(self._finished(epoch), key=lambda each: each.place):
+            piece, tally = self.pieces[place], Tally()
+            before = self._unread(piece)
+            for _, rows, counts in own:
+                tally.add(counts)
+                stop = None if piece.stop is None else max(piece.stop - before, 0)
+                if rows and (wanted := rows[max(piece.start - before, 0) : stop]):
+                    yield place, wanted
+                before += len(rows or ())
+            if on_counts:
+                on_counts(tally)
+            else:
+                self._log(piece, tally)
 
     def _reads(self) -> Iterator[list[Read]]:
         """For each piece. The footers of the next ones are fetched ahead."""
@@ -118,24 +139,26 @@ class Reading:
         """Only without filters do the footers tell where a finished row lies."""
         return piece.start if self.pipeline.keeps_rows else 0
 
-    def _finished(
-        self, stored: Iterator[tuple[Read, pa.RecordBatch]], epoch: int, on_counts: Callable[[Tally], None] | None
-    ) -> Iterator[tuple[int, pa.RecordBatch]]:
-        for place, own in groupby(stored, key=lambda each: each[0].piece):
-            piece, tally = self.pieces[place], Tally()
-            trip = replace(self.pipeline.trip(piece, piece.number, tally, os.cpu_count() or 1), epoch=epoch)
-            before = self._unread(piece)
-            for _, batch in own:
-                if not (rows := self.pipeline.run(piece.stored.neutral(batch), trip)):
-                    continue
-                stop = None if piece.stop is None else max(piece.stop - before, 0)
-                if wanted := self.pipeline.finished(rows)[max(piece.start - before, 0) : stop]:
-                    yield place, wanted
-                before += len(rows)
-            if on_counts:
-                on_counts(tally)
-            else:
-                self._log(piece, tally)
+    def _finished(self, epoch: int) -> Iterator[_Finished]:
+        """Ahead of their use and on several threads, as far as the stages allow."""
+        cores, pipeline = os.cpu_count() or 1, self.pipeline
+
+        @cache
+        def trip_of(place: int) -> Trip:
+            return replace(pipeline.trip(self.pieces[place], self.pieces[place].number, Tally(), cores), epoch=epoch)
+
+        def finish(stored: tuple[Read, pa.RecordBatch]) -> _Finished:
+            read, batch = stored
+            trip = replace(trip_of(read.piece), tally=Tally())
+            rows = pipeline.run(self.pieces[read.piece].stored.neutral(batch), trip)
+            return _Finished(read.piece, pipeline.finished(rows) if rows else None, trip.tally)
+
+        stored = stored_batches(chain.from_iterable(self._reads()))
+        if pipeline.is_slow or not pipeline.stages:
+            return map(finish, stored)
+        if pipeline.needs_order:
+            return read_ahead(map(finish, stored))
+        return mapped_ahead(finish, stored, min(cores, _MOST_THREADS))
 
     def _log(self, piece: Piece, tally: Tally) -> None:
         name = f"{piece.portions[0].span.shard.path}, piece {piece.number}"

@@ -26,6 +26,7 @@ class DeduplicatePairs(Surveying):
     repeats: Runs = field(default_factory=Runs)  # their keys are the numbers of the rows
     option = DEDUPLICATE
     reason: ClassVar = "duplicate"
+    needs_order = True
     reads_contexts = False
 
     @classmethod
@@ -35,7 +36,7 @@ class DeduplicatePairs(Surveying):
     def notes(self, rows: Rows) -> pa.RecordBatch:
         hashes = fingerprints(*(as_text(rows[side], "\0") for side in SIDES))
         return pa.record_batch(
-            {"key": hashes["key"], "check": mixed(hashes["check"], rows.splits), "row": _numbers(rows)}
+            {"key": hashes["key"], "check": mixed(hashes["check"], rows.splits), "row": _numbers(rows, self)}
         )
 
     def decided(self, notes: Runs, runner: Runner) -> Stage:
@@ -43,7 +44,7 @@ class DeduplicatePairs(Surveying):
         return replace(self, repeats=Runs.of(runner.map("find duplicates", steps)))
 
     def apply(self, rows: Rows) -> Rows:
-        return rows.without(is_among(_numbers(rows), _repeats_in(self.repeats, rows.trip.part)), self.reason)
+        return rows.without(is_among(_numbers(rows, self), _repeats_in(self.repeats, rows.trip.part)), self.reason)
 
 
 class DeduplicateLists(DeduplicatePairs):
@@ -54,9 +55,9 @@ class DeduplicateLists(DeduplicatePairs):
         return unless_lists(columns)
 
 
-def _numbers(rows: Rows) -> np.ndarray:
-    first = (rows.trip.part << _ROW_BITS) + rows.trip.numbered
-    rows.trip.numbered += len(rows)
+def _numbers(rows: Rows, stage: Stage) -> np.ndarray:
+    first = (rows.trip.part << _ROW_BITS) + rows.trip.seen[stage.name]
+    rows.trip.seen[stage.name] += len(rows)
     return first + np.arange(len(rows))
 
 

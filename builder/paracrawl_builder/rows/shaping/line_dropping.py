@@ -10,13 +10,11 @@ import pyarrow as pa
 from paracrawl_builder.core.arrays import lengths_of
 from paracrawl_builder.core.groups import stretches
 from paracrawl_builder.core.text.context_lines import ContextLines
-from paracrawl_builder.files.ahead import mapped_ahead
 from paracrawl_builder.names import SIDES
 from paracrawl_builder.rows.rows import Contexts, Rows
 from paracrawl_builder.rows.stage import Shaping
 
-_AT_ONCE = 2 << 20  # bytes
-_MOST_THREADS = 4  # more would wait for Python's lock
+_AT_ONCE = 3 << 20  # bytes
 
 
 class LineDropping(Shaping):
@@ -30,25 +28,21 @@ class LineDropping(Shaping):
 
     def apply(self, rows: Rows) -> Rows:
         sides = dict(zip(rows.trip.config.pair.languages, SIDES, strict=True))
-        return rows.rewritten_contexts(
-            lambda own: self._rewritten(own, rows[sides[own.language]], rows.trip.threads), self.reason
-        )
+        return rows.rewritten_contexts(lambda own: self._rewritten(own, rows[sides[own.language]]), self.reason)
 
-    def _rewritten(self, contexts: Contexts, sentences: pa.Array, threads: int) -> Contexts:
+    def _rewritten(self, contexts: Contexts, sentences: pa.Array) -> Contexts:
         companions = dict(contexts.companions)
         if "following" in companions:
-            companions["following"] = self._shortened(companions["following"], contexts.language, None, threads)
-        texts = self._shortened(contexts.texts, contexts.language, sentences.take(contexts.owners), threads)
+            companions["following"] = self._shortened(companions["following"], contexts.language, None)
+        texts = self._shortened(contexts.texts, contexts.language, sentences.take(contexts.owners))
         return replace(contexts, texts=texts, companions=companions)
 
-    def _shortened(self, texts: pa.Array, language: str, sentences: pa.Array | None, threads: int) -> pa.Array:
-        def shortened(some: slice) -> pa.Array:
+    def _shortened(self, texts: pa.Array, language: str, sentences: pa.Array | None) -> pa.Array:
+        parts = []
+        for some in stretches(lengths_of(texts), _AT_ONCE):
             lines = ContextLines.of(texts[some])
-            return lines.kept(self.staying(lines, language, None if sentences is None else sentences[some]))
-
-        slices = stretches(lengths_of(texts), _AT_ONCE)
-        parts = mapped_ahead(shortened, slices, min(threads, _MOST_THREADS)) if threads > 1 else map(shortened, slices)
-        return pa.concat_arrays([texts[:0], *parts])
+            parts.append(lines.kept(self.staying(lines, language, None if sentences is None else sentences[some])))
+        return parts[0] if len(parts) == 1 else pa.concat_arrays([texts[:0], *parts])
 
     def staying(self, lines: ContextLines, language: str, sentences: pa.Array | None) -> np.ndarray:
         keep = self.keeps(lines, language, sentences)
@@ -58,4 +52,4 @@ class LineDropping(Shaping):
         start, end = lines.ranges
         keep[lines.bounds[1:] - 1] = True
         has_text_left = np.logical_or.reduceat(keep & (end > start), lines.bounds[:-1])
-        return keep & has_text_left.take(lines.owners)
+        return keep & lines.spread(has_text_left)

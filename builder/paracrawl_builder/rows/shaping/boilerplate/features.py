@@ -1,4 +1,4 @@
-"""What the model sees of a line: its shape, and that of the lines around it. No word, and so no language.
+"""What the model sees of a line: its shape, and its place in its text. No word, and so no language.
 
 Every feature is a small whole number, so that the model's sums are exact on any machine and in any batch.
 """
@@ -9,18 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from paracrawl_builder.core.arrays import bytes_of
-from paracrawl_builder.core.groups import bounds_of
-from paracrawl_builder.core.text.characters import MARGIN, Kind, kinds_at
 from paracrawl_builder.core.text.context_lines import ContextLines
-from paracrawl_builder.core.text.edges import before_closer
+from paracrawl_builder.core.text.edges import ends_sentence
 
-REACHES, ONE_REACH = (1, 3, 8, 25), (6,)  # lines on either side; and then all of them
-PARAGRAPH = 250  # letters
-SHORT_LINE, PROSE_LINE, LONG_LINE = 25, 40, 120  # letters. Prose ends with a stop, or is long.
 # Thai and Lao have no stop. A line is taken to end with one if it has so many letters in all, and between its spaces.
 THAI_SENTENCE, THAI_PHRASE = 18, 8
 _IS_STOP = np.isin(np.arange(256), list(b".!?"))
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9], np.uint64)
+_WORD = 8  # bytes
 
 
 class _Counter:
@@ -33,8 +29,8 @@ class _Counter:
 
     def count(self) -> np.ndarray:
         words = np.packbits(self._flags, bitorder="little").view("<u8")
-        before = bounds_of(np.bitwise_count(words)).take(self._word)
-        return np.diff(before + np.bitwise_count(words.take(self._word) & self._below))
+        to_end_of_word = np.cumsum(np.bitwise_count(words), dtype=np.int32).take(self._word)
+        return np.diff(to_end_of_word - np.bitwise_count(words.take(self._word) & ~self._below))
 
     def equal(self, text: np.ndarray, byte: int) -> np.ndarray:
         np.equal(text, byte, out=self.flags)
@@ -49,10 +45,27 @@ class _Counter:
 class Shapes(NamedTuple):
     size: np.ndarray  # in letters of an alphabet
     has_stop: np.ndarray
-    has_digits: np.ndarray
-    trails_off: np.ndarray  # as a teaser does
-    counts: list[np.ndarray]
-    flags: list[np.ndarray]
+    head: np.ndarray  # the first eight bytes, as a number
+    tail: np.ndarray  # and the last
+    others: list[np.ndarray]
+
+
+def features_of(lines: ContextLines, sentences: pa.Array | None) -> np.ndarray:
+    """A row for each feature. The sentence counts as the rest of its text's last line."""
+    size, has_stop, head, tail, others = _shapes(lines.text, lines.cuts, *lines.ranges)
+    first, last = lines.bounds[:-1], lines.bounds[1:] - 1
+    if sentences is not None:
+        data, bounds = bytes_of(sentences)
+        of_sentences = _shapes(np.frombuffer(data or b" ", np.uint8), bounds, bounds[:-1], bounds[1:])
+        size[last] += of_sentences.size
+        has_stop[last] = of_sentences.has_stop
+    is_repeated = _is_repeated(lines, head * _MIXERS[0] + tail + size.astype(np.uint64))
+    # A page's first line is its title, which tends to come again as the heading of the main text.
+    is_like_title = head == lines.spread(head[first])
+    is_like_title[first] = False
+    longest = lines.spread(np.maximum.reduceat(size, first))
+    counts = [size, has_stop, *others, is_repeated, is_like_title, longest, lines.spread(size[last]), *lines.places]
+    return _logs(np.stack(counts, dtype=np.float32))
 
 
 def _logs(counts: np.ndarray) -> np.ndarray:
@@ -61,93 +74,48 @@ def _logs(counts: np.ndarray) -> np.ndarray:
     bits = counts.view(np.int32)
     bits >>= 21
     bits -= 4 * 127
-    return bits.astype(np.float32)
+    return bits
 
 
 def _shapes(text: np.ndarray, cuts: np.ndarray, start: np.ndarray, end: np.ndarray) -> Shapes:
     counter, size = _Counter(len(text), cuts), end - start
-    first, last, last_but_one = (
-        text.take(position, mode="clip") * (size >= least)
-        for position, least in ((start, 1), (end - 1, 1), (end - 2, 2))
-    )
+    head, tail = _ends(text, start, end)
+    first = head.astype(np.uint8)
+    *_, last_but_two, last_but_one, last = np.ascontiguousarray(tail.view(np.uint8).reshape(-1, _WORD).T[-3:])
     separators, spaces = (counter.equal(text, byte) for byte in b"| ")
     has_stop, marks = _IS_STOP.take(last), counter.between(text, ord(","), ord("."))
     capitals, digits = counter.between(text, ord("A"), ord("Z")), counter.between(text, ord("0"), ord("9"))
     if (highest := text.max()) >= 0x80:
         size = size - counter.between(text, 0x80, 0xBF)
-    if highest >= 0xE3:
-        syllables = counter.between(text, 0xE3, 0xED)  # Chinese, Japanese and Korean
+    if highest >= 0xE4:
+        syllables = counter.between(text, 0xE4, 0xED)  # Chinese characters and Hangul. A kana is nearer to a letter.
         size, marks = size + 2 * syllables, marks + syllables // 15
     if len(rows := np.flatnonzero((last >= 0x80) | (last == ord('"')) | (last == ord(")")))):
-        padded = np.pad(text, MARGIN)
-        stops = before_closer(padded, MARGIN + end[rows] - 1)
-        has_stop[rows] = (kinds_at(padded, stops) == Kind.STOP) & (stops >= MARGIN + start[rows])
-        is_thai = (padded[MARGIN + end[rows] - 3] == 0xE0) & (last_but_one[rows] >> 2 == 0xB8 >> 2)
+        has_stop[rows] = ends_sentence(tail[rows].view(np.uint8), _WORD * np.arange(1, len(rows) + 1) - 1)
+        is_thai = (last_but_two[rows] == 0xE0) & (last_but_one[rows] >> 2 == 0xB8 >> 2)
         has_stop[rows] |= is_thai & (size[rows] >= np.maximum(THAI_SENTENCE, THAI_PHRASE * (spaces[rows] + 1)))
-    trails_off = (last == last_but_one) | (last == "…".encode()[-1]) | (last == ord("]"))
-    trails_off &= has_stop | (last == ord("]"))
+    trails_off = (last == ord("]")) | (
+        has_stop & ((last == last_but_one) | (last == "…".encode()[-1]))
+    )  # as teasers do
     begins_in_lower_case, begins_with_sign = first - np.uint8(ord("a")) < 26, first < ord("A")
-    flags = [has_stop, trails_off, last == ord(":"), last == ord("?"), begins_in_lower_case, begins_with_sign]
-    return Shapes(size, has_stop, digits > 0, trails_off, [marks, capitals, digits, separators, spaces], flags)
+    flags = [trails_off, last == ord(":"), last == ord("?"), begins_in_lower_case, begins_with_sign]
+    return Shapes(size, has_stop, head, tail, [marks, capitals, digits, separators, spaces, *flags])
 
 
-def features_of(lines: ContextLines, sentences: pa.Array | None) -> np.ndarray:
-    """A row for each feature. The sentence counts as the rest of its text's last line."""
-    size, has_stop, has_digits, trails_off, counts, flags = _shapes(lines.text, lines.cuts, *lines.ranges)
-    first, last = lines.bounds[:-1], lines.bounds[1:] - 1
-    if sentences is not None:
-        data, bounds = bytes_of(sentences)
-        of_sentences = _shapes(np.frombuffer(data or b" ", np.uint8), bounds, bounds[:-1], bounds[1:])
-        size[last] += of_sentences.size
-        has_stop[last] = of_sentences.has_stop
-    heads, tails = _ends(lines)
-    is_repeated = _is_repeated(lines, heads * _MIXERS[0] + tails + size.astype(np.uint64))
-    # A page's first line is its title, which tends to come again as the heading of the main text.
-    is_like_title = heads == heads[first].take(lines.owners)
-    is_like_title[first] = False
-    is_prose = (size >= LONG_LINE) | (has_stop & (size >= PROSE_LINE))
-    of_texts = [each.take(lines.owners) for each in (size[last], np.maximum.reduceat(size, first))]
-    own = [size, *counts, *of_texts, *flags, is_repeated, is_like_title]
-    finely = [size, size * is_prose, size < SHORT_LINE, has_stop, is_repeated]
-    coarsely = [np.ones_like(size), size * (size > PARAGRAPH), has_digits, trails_off, is_like_title]
-    ends = np.cumsum([len(own), 2 * len(finely) * (len(REACHES) + 1), 2 * len(coarsely) * (len(ONE_REACH) + 1)])
-    features = np.empty((ends[-1], len(lines)), np.float32)
-    for row, values in zip(features, own, strict=False):
-        row[:] = values
-    _sum_around(lines, finely, REACHES, features[ends[0] : ends[1]])
-    _sum_around(lines, coarsely, ONE_REACH, features[ends[1] :])
-    return _logs(features)
+def _ends(text: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the last eight bytes of each range. Zeros follow a shorter head, and precede a shorter tail."""
+    lacking = np.maximum(_WORD - (end - start), 0)
+    lacking_bits = (8 * lacking).view(np.uint64)
+    head, tail = _words_at(text, start), _words_at(text, end - _WORD + lacking)
+    return head << lacking_bits >> lacking_bits, tail << lacking_bits
 
 
-def _sum_around(lines: ContextLines, values: list[np.ndarray], reaches: tuple[int, ...], sums: np.ndarray) -> None:
-    """Fills in the sums before each line and after it: within each reach, and then within the whole text."""
-    margin, count, per_text = max(reaches), len(lines), np.diff(lines.bounds)
-    padded = np.zeros((len(values), count + 1 + 2 * margin), np.float32)
-    for row, each in zip(padded, values, strict=True):
-        row[margin + 1 : margin + 1 + count] = np.cumsum(each, dtype=np.int32)
-        row[margin + 1 + count :] = row[margin + count]
-
-    def running(offset: int) -> np.ndarray:
-        return padded[:, margin + offset : margin + offset + count]
-
-    # A running sum only grows, so the text's own first and last values bound a reach that would leave it.
-    at_bounds = padded[:, margin + lines.bounds]
-    lowest, highest = (np.repeat(each, per_text, axis=1) for each in (at_bounds[:, :-1], at_bounds[:, 1:]))
-    befores, afters = sums.reshape(2, len(reaches) + 1, len(values), count)
-    for number, reach in enumerate(reaches):
-        np.maximum(running(-reach), lowest, out=befores[number])
-        np.minimum(running(1 + reach), highest, out=afters[number])
-    befores[-1], afters[-1] = lowest, highest
-    np.subtract(running(0), befores, out=befores)
-    np.subtract(afters, running(1), out=afters)
-
-
-def _ends(lines: ContextLines) -> tuple[np.ndarray, np.ndarray]:
-    """The first and the last eight bytes of each line, as numbers."""
-    start, end = lines.ranges
-    words = np.ndarray(len(lines.text) + 1, "<u8", np.pad(lines.text, (0, 8)), strides=1)
-    beyond_line = (8 * np.maximum(8 - (end - start), 0)).astype(np.uint64)
-    return words[start] << beyond_line, words[np.maximum(end - 8, start)] << beyond_line
+def _words_at(text: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """The eight bytes from each on, with zeros past the end."""
+    text = text if len(text) >= _WORD else np.pad(text, (0, _WORD))
+    words = np.ndarray(len(text) - _WORD + 1, "<u8", text, strides=1)
+    inside = np.minimum(positions, len(words) - 1)
+    return words[inside] >> (8 * (positions - inside)).view(np.uint64)
 
 
 def _is_repeated(lines: ContextLines, marks: np.ndarray) -> np.ndarray:
