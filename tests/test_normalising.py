@@ -84,6 +84,10 @@ JUNK = {
     "absurd lengths": [
         ("No.", "Das ist leider heute und auch morgen nicht möglich."),
         ("Go on " * 2000, "Los da " * 2000),
+        (
+            "The boat is at the quay.",
+            "Das Boot liegt am Kai. Fahrkarten gibt es an Bord, und Kinder fahren umsonst mit.",
+        ),
     ],
     "numbers that contradict each other": [
         ("It costs 20 euros.", "Es kostet 200 Euro."),
@@ -96,6 +100,10 @@ NO_JUNK = [
     ("See www.a.example for more.", "Mehr unter www.a.example."),
     ("www.a.example is our site", "www.a.example是我们的网站"),
     ("Thank you very much for your kind and helpful answer.", "非常感谢您的热心回答。"),
+    (
+        "We would like to thank you very much indeed for your kind and helpful answer to our letter.",
+        "תודה רבה על התשובה האדיבה.",
+    ),
     ("It costs 1,250.50 euros.", "Es kostet 1 250,5 Euro."),
     ("We open at 9:00 pm.", "Wir öffnen um 21 Uhr."),
     ("Two boats left on 5 March 2024.", "2艘船于2024年3月5日出发。"),

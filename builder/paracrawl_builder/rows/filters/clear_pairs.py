@@ -1,10 +1,11 @@
 """Which pairs need no embedding, because cheap evidence says that the model would keep them.
 
 Nothing is assumed of the languages, the model or its threshold. The lexicon is learned from the pairs at hand, and
-what its evidence is worth from those of them that the model has judged.
+what its evidence is worth from those of them that the model has scored.
 """
 
 from collections.abc import Callable
+from statistics import NormalDist
 
 import numpy as np
 import pyarrow as pa
@@ -16,28 +17,45 @@ from paracrawl_builder.store.align.habits import PADDING
 from paracrawl_builder.store.align.lexicon import Lexicon, learn_lexicons
 from paracrawl_builder.store.align.stems import NUMBER_BIT, STEM_BITS, Stems
 
-MOST_EXPECTED_ERRORS = 0.0175  # the share of pairs that are kept, though the model would have dropped them
+# The share of pairs that may be kept, though the model would have dropped them. The estimate errs on the safe side, as
+# scores scatter less among clear pairs than among the doubtful ones that it is taken from.
+MOST_ESTIMATED_ERRORS = 0.03
 _TELLING_WORDS = 20  # a short pair is likelier to fail, but length alone makes none clear
-RANDOM_PAIRS, FEWEST_AT_ONCE = 96, 64
-# What each kind of evidence is supposed to be worth at first, and how firmly. The last is the constant.
-_SUPPOSED, _FIRMNESS = np.array([1.1, -0.3, 0.7, -0.4, -0.4, 0]), np.array([4, 4, 4, 4, 4, 0.1])
-_FITTING_STEPS, _LEAST_SPREAD = 200, 0.05
+RANDOM_PAIRS, FEWEST_AT_ONCE = 64, 64
+_ROUND_SHARE = 2 / 3  # of the pairs that seem to need a score, before the estimate is made anew
+# What each kind of evidence is supposed to be worth at first, and as firmly as by how many pairs. Last is the constant.
+_SUPPOSED, _FIRMNESS = np.array([0.25, -0.06, 0, -0.04, -0.1, 0]), np.array([10, 10, 10, 10, 10, 0.01])
+_ABOVE_ANY_COSINE, _LEAST_SPREAD = 1.02, 0.05
 
 
-def judge_unclear(source: pa.Array, target: pa.Array, keeps: Callable[[np.ndarray], np.ndarray]) -> None:
-    """Asks `keeps` about some pairs at a time, by their numbers, until few errors are to be expected among the rest."""
-    evidence = _evidence(source, target)
-    # Of two pairs with one risk the shorter goes first, since it costs less.
-    cost = np.sqrt(numbers_of(pc.utf8_length(source)) + numbers_of(pc.utf8_length(target)) + PADDING)
-    is_judged, is_kept = np.zeros((2, len(source)), bool)
+def unclear_scores(
+    source: pa.Array, target: pa.Array, least: float, scores_of: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """Asks for some at a time, by their numbers, until few of the rest can be below `least`. The rest are NaN."""
+    evidence, scores = _evidence(source, target), np.full(len(source), np.nan, np.float32)
+    cost = numbers_of(pc.utf8_length(source)) + numbers_of(pc.utf8_length(target)) + PADDING
     asked = np.argsort(mixed(np.arange(len(source))))[:RANDOM_PAIRS]
     while len(asked):
-        is_judged[asked], is_kept[asked] = True, keeps(asked)
-        risk = 1 - _chances(evidence, _fitted(evidence[is_judged], is_kept[is_judged]))
-        rest = np.flatnonzero(~is_judged)
-        rest = rest[np.argsort(-risk[rest] / cost[rest], kind="stable")]
-        needed = np.count_nonzero(np.cumsum(risk[rest][::-1]) > MOST_EXPECTED_ERRORS * len(source))
-        asked = rest[: max(needed // 2, FEWEST_AT_ONCE) if needed else 0]
+        scores[asked] = scores_of(asked)
+        rest = np.flatnonzero(np.isnan(scores))
+        risk = _risks(evidence, scores, least)[rest]
+        order = np.argsort(-risk / cost[rest], kind="stable")
+        needed = np.count_nonzero(np.cumsum(risk[order][::-1]) > MOST_ESTIMATED_ERRORS * len(source))
+        # So few random pairs may all be good by luck.
+        is_settled = not needed and len(source) - len(rest) > RANDOM_PAIRS
+        asked = rest[order[: 0 if is_settled else max(int(needed * _ROUND_SHARE), FEWEST_AT_ONCE)]]
+    return scores
+
+
+def _risks(evidence: np.ndarray, scores: np.ndarray, least: float) -> np.ndarray:
+    """That each pair's score is below `least`, by a linear regression on those that are known."""
+    is_known = ~np.isnan(scores)
+    # Cosines crowd below 1. On this scale they are about normal, and `least` is 0.
+    margins = np.log((_ABOVE_ANY_COSINE - least) / (_ABOVE_ANY_COSINE - scores[is_known]))
+    known = evidence[is_known]
+    weights = np.linalg.solve(known.T @ known + np.diag(_FIRMNESS), known.T @ margins + _FIRMNESS * _SUPPOSED)
+    errors = NormalDist(0, max(np.std(margins - known @ weights), _LEAST_SPREAD))
+    return np.array([errors.cdf(-margin) for margin in (evidence @ weights).tolist()])
 
 
 def _evidence(source: pa.Array, target: pa.Array) -> np.ndarray:
@@ -77,17 +95,3 @@ def _of_words(given: Stems, made: Stems, lexicon: Lexicon, reverse: Lexicon) -> 
             sums(((made.values & NUMBER_BIT) > 0) & ~is_shared) > 0,
         ]
     )
-
-
-def _chances(evidence: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(evidence @ weights / 2)) / 2
-
-
-def _fitted(evidence: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
-    """Logistic regression. Its steps go by the greatest curvature that there can be, so that none overshoots."""
-    step, weights = np.linalg.inv(evidence.T @ evidence / 4 + np.diag(_FIRMNESS)), _SUPPOSED
-    for _ in range(_FITTING_STEPS):
-        weights = weights - step @ (
-            evidence.T @ (_chances(evidence, weights) - is_kept) + _FIRMNESS * (weights - _SUPPOSED)
-        )
-    return weights

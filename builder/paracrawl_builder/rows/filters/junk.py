@@ -22,8 +22,9 @@ COPY_WORDS, COPY_BYTES = 5, 30  # a shorter copy may be a name
 _PLAIN_WORDS = re.compile(r"(?<!\S)(?=((?:[a-z]+ ){5}[a-z]+)\b)")
 _HAS_PLAIN_WORDS = r"([a-z]+ ){5}[a-z]"
 MOST_LENGTH_RATIO, LENGTH_SLACK, MOST_LENGTH = 3, 25, 10_000  # in letters of an alphabet
+MOST_LATIN_RATIO, LATIN_SLACK = 1.5, 40  # in one script a translation is much nearer to the length of its original
 
-_LETTER, _DIGIT = r"\pL", r"\p{Nd}"
+_LETTER, _DIGIT, _OTHER_THAN_LATIN = r"\pL", r"\p{Nd}", r"[^\p{Latin}\PL]"
 _ADDRESS = r"^[\pP\pS\s]*((?i:https?://|ftp://|www\.)[!-~]+|[!-~]+@[\w-]+(\.[\w-]+)+)[\pP\pS\s]*$"
 _SYLLABLE = r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\p{Ethiopic}]"  # says as much as two or three letters
 _SYLLABLE_LETTERS = 2.5
@@ -74,7 +75,11 @@ def are_long_copies(source: pa.Array, target: pa.Array) -> np.ndarray:
 
 def _have_absurd_lengths(source: pa.Array, target: pa.Array) -> np.ndarray:
     shorter, longer = np.sort([_length(source), _length(target)], axis=0)
-    return (longer > MOST_LENGTH_RATIO * shorter + LENGTH_SLACK) | (longer > MOST_LENGTH)
+    are_unequal = longer > MOST_LATIN_RATIO * shorter + LATIN_SLACK
+    are_unequal[are_unequal] = ~np.any(
+        [matching(side.filter(are_unequal), _OTHER_THAN_LATIN) for side in (source, target)], axis=0
+    )
+    return are_unequal | (longer > MOST_LENGTH_RATIO * shorter + LENGTH_SLACK) | (longer > MOST_LENGTH)
 
 
 def _length(texts: pa.Array) -> np.ndarray:

@@ -13,16 +13,19 @@ from paracrawl_builder.core.arrays import hashes_of
 from paracrawl_builder.core.keys import digest
 from paracrawl_builder.files.commit import committed
 from paracrawl_builder.rows.rows import Rows
-from paracrawl_builder.rows.stage import PairFilter, Request
+from paracrawl_builder.rows.stage import Request, Stage
 
 _SAVED_EVERY = 2048  # pairs
 
 
 @dataclass(frozen=True)
-class Scored(PairFilter):
+class Scored(Stage):
     rewritten_by: tuple[tuple[str, int], ...]  # the earlier stages that have changed the sentences
     score_name: ClassVar[str]  # as a column
+    reason: ClassVar[str]
     uses_every_core: ClassVar = False
+    reads_contexts = False
+    drops_sentences = True
 
     @property
     @abstractmethod
@@ -35,15 +38,11 @@ class Scored(PairFilter):
     @abstractmethod
     def accepts(self, scores: np.ndarray) -> np.ndarray: ...
 
-    def rejects(self, rows: Rows) -> np.ndarray:
-        scores = self.scores_of(rows)
-        return ~self.accepts(scores) & ~np.isnan(scores)
-
     def apply(self, rows: Rows) -> Rows:
+        scores = self.scores_of(rows)
         if rows.trip.rejected is not None:
-            scores = self.scores_of(rows)
             rows = rows.with_columns(**{self.score_name: pa.array(scores, mask=np.isnan(scores))})
-        return super().apply(rows)
+        return rows.without_pairs(~self.accepts(scores) & ~np.isnan(scores), self.reason)
 
     def scores_of(self, rows: Rows) -> np.ndarray:
         """NaN for a pair that is kept without one."""

@@ -2,7 +2,7 @@
 
 import importlib
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from paracrawl_builder.core.options import Option, choice, share, text
 from paracrawl_builder.engine.budget import ENGINE
 from paracrawl_builder.errors import InputError, import_extra
 from paracrawl_builder.files.checksums import checksum_of
-from paracrawl_builder.rows.filters.clear_pairs import MOST_EXPECTED_ERRORS, judge_unclear
+from paracrawl_builder.rows.filters.clear_pairs import MOST_ESTIMATED_ERRORS, unclear_scores
 from paracrawl_builder.rows.filters.scored import Scored, rewriters
 from paracrawl_builder.rows.rows import Rows
 from paracrawl_builder.rows.stage import Request, Stage
@@ -61,19 +61,13 @@ class MinSimilarity(Scored):
 
     @property
     def depends_on(self) -> Any:
-        return self.method, self.least, *[MOST_EXPECTED_ERRORS] * self.spares_clear
+        return self.method, self.least, *[MOST_ESTIMATED_ERRORS] * self.spares_clear
 
     def scores_of(self, rows: Rows) -> np.ndarray:
         if not self.spares_clear:
             return super().scores_of(rows)
-        scores = np.full(len(rows.pair_numbers), np.nan, np.float32)
-
-        def keeps(some: np.ndarray) -> np.ndarray:
-            scores[some] = self.some_scores(rows, some)
-            return self.accepts(scores[some])
-
-        judge_unclear(rows.pairs[0], rows.pairs[1], keeps)
-        return scores
+        source, target = rows.pairs
+        return unclear_scores(source, target, self.least, partial(self.some_scores, rows))
 
     def score(self, source: list[str], target: list[str], threads: int) -> np.ndarray:
         numbers = {text: number for number, text in enumerate(dict.fromkeys(source + target))}
