@@ -7,6 +7,7 @@ from functools import cache
 from itertools import chain, groupby
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from paracrawl_builder.dataset.loading.fetching import Read, stored_batches
@@ -22,6 +23,9 @@ from paracrawl_builder.views.registry import view_of
 
 _PLANNED_AT_ONCE = 4  # pieces
 _MOST_THREADS = 4  # more would wait for Python's lock
+# glibc hands freed memory back to the kernel, which zeroes it again for the next batch: a fifth of the time of some
+# stages. Once it has seen a block of this size freed, it keeps such memory. The allocator's settings are the caller's.
+_WORKING_BYTES = 30 << 20
 
 
 @dataclass(frozen=True)
@@ -156,6 +160,7 @@ class Reading:
         stored = stored_batches(chain.from_iterable(self._reads()))
         if pipeline.is_slow or not pipeline.stages:
             return map(finish, stored)
+        np.empty(_WORKING_BYTES, np.uint8)
         if pipeline.needs_order:
             return read_ahead(map(finish, stored))
         return mapped_ahead(finish, stored, min(cores, _MOST_THREADS))
