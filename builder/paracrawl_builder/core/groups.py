@@ -123,6 +123,12 @@ def stretches(sizes: np.ndarray, limit: float) -> Iterator[slice]:
         start = end
 
 
+def powers_of_two(sizes: np.ndarray) -> np.ndarray:
+    """The exponent of the first that is not below each: the classes are 1, 2, 3 to 4, 5 to 8 and so on."""
+    _, exponents = np.frexp(np.maximum(sizes, 1) - 1)
+    return exponents
+
+
 def mixed(*columns: np.ndarray | int) -> np.ndarray:
     """One well-spread 63-bit key from several numbers a row (SplitMix64's finaliser)."""
     state = np.zeros(1, np.uint64)

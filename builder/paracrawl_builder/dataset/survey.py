@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import bytes_of, is_list, lengths_of, numbers_of
-from paracrawl_builder.core.groups import ranks_in
+from paracrawl_builder.core.groups import powers_of_two
 from paracrawl_builder.core.text.context_lines import ContextLines
 from paracrawl_builder.core.text.tokens import Tokens, as_lists
 from paracrawl_builder.names import SIDES, Pair
@@ -17,7 +17,7 @@ from paracrawl_builder.rows.filters.needs.stage import Needs
 from paracrawl_builder.rows.shaping.boilerplate.stage import DropBoilerplate
 from paracrawl_builder.rows.shaping.foreign_lines.stage import DropForeignLines
 from paracrawl_builder.rows.shaping.line_dropping import LineDropping
-from paracrawl_builder.rows.shaping.runs import CutIntoRuns
+from paracrawl_builder.rows.shaping.runs import CutIntoRuns, opens_stretch
 from paracrawl_builder.sources.langid.leads import columns_of
 
 SCORES = {"bicleaner": "Bicleaner scores", "alignment_score": "Alignment scores"}
@@ -87,7 +87,7 @@ def _charts(columns: dict[str, pa.Array], pair: Pair) -> Iterator[tuple[str, lis
     if is_list(columns["source"]):
         yield "Sentences in a row, up to", _by_size(lengths_of(columns["source"]))
     if "gap" in columns:
-        opens = (ranks_in(lengths_of(columns["gap"])) == 0) | numbers_of(columns["gap"].flatten())
+        opens = opens_stretch(columns["gap"])
         yield "Sentences between gaps, up to", _by_size(np.diff(np.flatnonzero(opens), append=len(opens)))
     for name in (name for name in SCORES if name in columns):
         scores = numbers_of(_flat(columns[name]).drop_null())
@@ -98,5 +98,4 @@ def _charts(columns: dict[str, pa.Array], pair: Pair) -> Iterator[tuple[str, lis
 
 def _by_size(sizes: np.ndarray) -> list[list[Any]]:
     """Up to each power of two."""
-    _, powers = np.frexp(np.maximum(sizes, 1) - 1)
-    return [[f"{2**power:,}", int(count)] for power, count in enumerate(np.bincount(powers))]
+    return [[f"{2**power:,}", int(count)] for power, count in enumerate(np.bincount(powers_of_two(sizes)))]

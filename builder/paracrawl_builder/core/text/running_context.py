@@ -1,10 +1,13 @@
 """Contexts in the published form, for sentences that come as a list instead of on a page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from xxhash import xxh3_128_hexdigest
 
 from paracrawl_builder.core.text.flatten import without_markers
 from paracrawl_builder.core.text.tokens import Tokens
@@ -12,6 +15,26 @@ from paracrawl_builder.languages import is_unspaced
 from paracrawl_builder.names import LINE_BREAK
 
 _NEEDS_NO_SPACE = tuple("。！？」』")
+
+
+@dataclass
+class Excerpts:
+    """Stretches of one text. They overlap, and written out they would be thirty times its size."""
+
+    text: bytearray = field(default_factory=bytearray)
+    spans: list[tuple[int, int]] = field(default_factory=list)
+
+    @property
+    def identity(self) -> object:
+        return xxh3_128_hexdigest(self.text), self.spans
+
+    def extend(self, others: "Excerpts", are_wanted: Iterable[bool]) -> None:
+        offset = len(self.text)
+        self.spans += [(offset + start, offset + end) for start, end in compress(others.spans, are_wanted)]
+        self.text += others.text
+
+    def __getitem__(self, some: slice) -> list[str]:
+        return [self.text[start:end].decode() for start, end in self.spans[some]]
 
 
 def followed_by_space(sentences: pa.Array, language: str) -> pa.Array:
@@ -28,7 +51,7 @@ def preceding(
     window: int,
     language: str,
     tokens: Callable[[bytes, str], Tokens] = Tokens,
-) -> list[str]:
+) -> Excerpts:
     """For each sentence, the last `window` tokens before it. The first has none."""
     text, ends, last = bytearray(), [], ""
     joining_ends = _NEEDS_NO_SPACE if is_unspaced(language) else ()
@@ -48,4 +71,4 @@ def preceding(
     starts = tokens(bytes(text), language).start_of_last(
         window, np.zeros(len(ends), np.int64), np.array(ends, np.int64)
     )
-    return [text[start:end].decode() for start, end in zip(starts.tolist(), ends, strict=True)]
+    return Excerpts(text, list(zip(starts.tolist(), ends, strict=True)))

@@ -62,7 +62,7 @@ class Pairs:
             [name for name in self.batch.schema.names if name in (side, "new_paragraph")]
         ).to_pylist():
             starts_paragraph = row.get("new_paragraph") or [False] * len(row[side])
-            contexts += preceding(row[side], starts_paragraph, self.window, language, self.counting.tokens)
+            contexts += preceding(row[side], starts_paragraph, self.window, language, self.counting.tokens)[:]
         return pa.array(contexts, pa.string())
 
     def column(self, name: str) -> pa.Array:

@@ -11,7 +11,7 @@ from paracrawl_builder.core.groups import bounds_of
 from paracrawl_builder.core.options import Option, whole
 from paracrawl_builder.rows.rows import Rows
 from paracrawl_builder.rows.shaping.counting import TOKENIZER, Counting
-from paracrawl_builder.rows.shaping.runs import Cutting
+from paracrawl_builder.rows.shaping.runs import Cutting, opens_stretch
 from paracrawl_builder.rows.stage import Request, Stage
 
 
@@ -41,16 +41,16 @@ class MaxTokens(Cutting):
         if not len(rows):
             return rows
         return self.cut_before(
-            rows, self._firsts(counts[:, fits], self.opens_stretch(rows), numbers_of(rows["new_paragraph"].flatten()))
+            rows, self._firsts(counts[:, fits], opens_stretch(rows["gap"]), numbers_of(rows["new_paragraph"].flatten()))
         )
 
-    def _firsts(self, counts: np.ndarray, opens_stretch: np.ndarray, opens_paragraph: np.ndarray) -> np.ndarray:
+    def _firsts(self, counts: np.ndarray, starts_stretch: np.ndarray, starts_paragraph: np.ndarray) -> np.ndarray:
         """Each row takes as many whole paragraphs as fit. Only one that is too long by itself is cut within."""
-        numbers = np.arange(len(opens_stretch))
-        stretch_starts = np.append(np.flatnonzero(opens_stretch), len(numbers))
+        numbers = np.arange(len(starts_stretch))
+        stretch_starts = np.append(np.flatnonzero(starts_stretch), len(numbers))
         limits = [np.searchsorted(before, before[:-1] + self.longest, "right") - 1 for before in map(bounds_of, counts)]
         furthest = np.min([*limits, stretch_starts[np.searchsorted(stretch_starts, numbers, "right")]], axis=0)
-        paragraph_starts = np.append(np.flatnonzero(opens_paragraph | opens_stretch), len(numbers))
+        paragraph_starts = np.append(np.flatnonzero(starts_paragraph | starts_stretch), len(numbers))
         last_break = paragraph_starts[np.searchsorted(paragraph_starts, furthest, "right") - 1]
         following, firsts = np.where(last_break > numbers, last_break, furthest).tolist(), [0]
         while following[firsts[-1]] < len(numbers):

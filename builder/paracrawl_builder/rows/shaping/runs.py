@@ -5,11 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from paracrawl_builder.core.arrays import columns_of, is_list, lists_of, numbers_of
+from paracrawl_builder.core.arrays import columns_of, is_list, lengths_of, lists_of, numbers_of
 from paracrawl_builder.core.groups import owners_of, ranks_in, ranks_within
 from paracrawl_builder.core.options import Option, whole
 from paracrawl_builder.rows.rows import Rows
 from paracrawl_builder.rows.stage import Request, Stage
+
+
+def opens_stretch(gaps: pa.Array) -> np.ndarray:
+    """Whether each sentence is the first of its document, or follows a gap."""
+    return (ranks_in(lengths_of(gaps)) == 0) | numbers_of(gaps.flatten())
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,6 @@ class Cutting(Stage):
         if value > (made := request.made[cls.option] or value):
             request.refuse(cls.option, f"these rows were cut at {made}. For more, use raw_dir= or store=.")
 
-    def opens_stretch(self, rows: Rows) -> np.ndarray:
-        return (ranks_in(rows.pair_counts) == 0) | numbers_of(rows["gap"].flatten())
-
     def cut_before(self, rows: Rows, firsts: np.ndarray) -> Rows:
         total = len(rows.pair_numbers)
         counts, owners = np.diff(firsts, append=total), owners_of(rows.pair_counts)[firsts]
@@ -52,5 +54,5 @@ class CutIntoRuns(Cutting):
     option = Option("runs", whole(1), None, "cut documents at every gap, and into rows of at most N sentences")
 
     def apply(self, rows: Rows) -> Rows:
-        ranks = ranks_within(np.cumsum(self.opens_stretch(rows)))
+        ranks = ranks_within(np.cumsum(opens_stretch(rows["gap"])))
         return self.cut_before(rows, np.flatnonzero(ranks % self.longest == 0))

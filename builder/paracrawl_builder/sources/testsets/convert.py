@@ -9,7 +9,7 @@ from itertools import compress, product
 from pathlib import Path
 from typing import Any
 
-from paracrawl_builder.core.text.running_context import preceding
+from paracrawl_builder.core.text.running_context import Excerpts, preceding
 from paracrawl_builder.errors import InputError, OptionError
 from paracrawl_builder.files.delimited import HEAD_LINES, Delimited
 from paracrawl_builder.files.lines import text_lines
@@ -30,6 +30,7 @@ from paracrawl_builder.sources.testsets.formats import (
 @dataclass
 class TestRows:
     columns: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
+    overlapping: dict[str, Excerpts] = field(default_factory=lambda: defaultdict(Excerpts))  # more columns
     untranslated: int = 0  # segments that have no reference
 
 
@@ -79,7 +80,7 @@ def _add_document(rows: TestRows, both: list[Text], pair: Pair, window: int) -> 
         sentences = [text.segments[number] for number in numbers]
         contexts = preceding(sentences, [number in text.paragraph_starts for number in numbers], window, language)
         rows.columns[side] += compress(sentences, is_translated)
-        rows.columns[f"{side}_context"] += compress(contexts, is_translated)
+        rows.overlapping[f"{side}_context"].extend(contexts, is_translated)
 
 
 def _language(text: Text, source: Source, pair: Pair) -> str | None:
@@ -165,7 +166,8 @@ def _context(segments: dict[int, str], number: int, window: int, language: str) 
     while first - 1 in segments and number - first < window:
         first -= 1
     sentences = [*(segments[each] for each in range(first, number)), ""]
-    return preceding(sentences, [False] * len(sentences), window, language)[-1]
+    (context,) = preceding(sentences, [False] * len(sentences), window, language)[-1:]
+    return context
 
 
 def _document(folder: Path, name: str, language: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import numbers_of
+from paracrawl_builder.core.groups import powers_of_two
 from paracrawl_builder.engine import Tally
 from paracrawl_builder.engine.tally import Ledger
 from paracrawl_builder.names import SIDES, Pair
@@ -39,6 +40,5 @@ class Funnel:
 
 
 def count_sizes(tally: Tally, ledger: Ledger, sizes: np.ndarray) -> None:
-    """Under the next power of two: 1, 2, 3 to 4, 5 to 8 and so on."""
-    _, powers = np.frexp(sizes - 1)
-    tally.count_each(ledger, [str(2**power) for power in range(32)], powers)
+    """Under the next power of two."""
+    tally.count_each(ledger, [str(2**power) for power in range(32)], powers_of_two(sizes))

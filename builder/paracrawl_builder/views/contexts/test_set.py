@@ -19,6 +19,7 @@ from paracrawl_builder.views.view import NUMBER, TEXT, Inputs, Order, Rendering
 
 _EXTRAS = {"target_variants": pa.list_(TEXT), "document_id": TEXT, "segment_id": NUMBER}
 _EXTRAS |= {"antecedent_distance": NUMBER, "pronoun": TEXT}
+_ROWS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,12 @@ class TestSet(Part):
         return True
 
     def batches(self, job: Job) -> Iterator[pa.RecordBatch]:
-        yield pa.record_batch(
-            {name: pa.array(values, _EXTRAS.get(name, TEXT)) for name, values in self.rows.columns.items()}
-        )
+        columns: dict[str, Any] = {**self.rows.columns, **self.rows.overlapping}
+        for first in range(0, len(self.rows.columns["source"]), _ROWS_AT_ONCE):
+            some = slice(first, first + _ROWS_AT_ONCE)
+            yield pa.record_batch(
+                {name: pa.array(each[some], _EXTRAS.get(name, TEXT)) for name, each in columns.items()}
+            )
 
 
 class TestSetContexts(PublishedContexts):
