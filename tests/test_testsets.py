@@ -89,6 +89,14 @@ def test_every_form_gives_the_published_columns_within_each_document(cli, tmp_pa
     assert list(rows(out, "eng-deu.trg_contexts")[0]) == ["eng", "deu_context", "deu"]
 
 
+def test_a_long_set_has_each_context_with_its_own_sentence(cli, tmp_path, out):
+    numbers = range(2500)
+    (tmp_path / "t.tsv").write_text("".join(f"d{n // 700}\tLine {n}\tZeile {n}\n" for n in numbers))
+    cli("testset", tmp_path / "t.tsv", "--pair", "en-de", "--out", out, "--window", 2)
+    expected = [(f"Zeile {n - 1}" if n % 700 else "", f"Zeile {n}") for n in numbers]
+    assert [(row["deu_context"], row["deu"]) for row in rows(out)] == expected
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_any_text_survives_sgml_escaped_or_bare(cli, tmp_path, out, seed):
     chance, pieces = random.Random(seed), ["a", "<", ">", "&", "R&D", "<b>", "<p>", '"', "&copy=1", "ü", "<segment>"]
