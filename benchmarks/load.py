@@ -1,4 +1,4 @@
-"""Times one way of loading, or a build from Python, from the call on. Prints the seconds.
+"""Times one way of loading, or a build from Python, from the call on. Prints the seconds, as JSON.
 
 python benchmarks/load.py ours|plain TASK FOLDER_OR_REPOSITORY [OPTIONS AS JSON]
 """
@@ -54,6 +54,6 @@ if __name__ == "__main__":
             )
         if task in TASKS:
             deque(TASKS[task](rows), maxlen=0)
-        print(time.monotonic() - began, flush=True)
+        print(json.dumps({"seconds": time.monotonic() - began}), flush=True)
     if loader == "plain":
         os._exit(0)  # its unfinished streams can abort the interpreter at exit
