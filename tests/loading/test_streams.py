@@ -42,6 +42,15 @@ def test_rows_are_the_same_as_examples_batches_and_arrow(stream, built):
     ]
 
 
+@pytest.mark.parametrize("cores", [1, 16])
+@pytest.mark.parametrize("flag", ["drop_boilerplate", "deduplicate"])
+def test_batches_that_are_shaped_at_once_give_the_rows_of_a_build(cli, stream, built, out, monkeypatch, cores, flag):
+    words = [f"--{flag.replace('_', '-')}", "--window", 30]
+    cli("build", CONFIG, "--store", built / "out/.store", "--out", out, *words)
+    monkeypatch.setattr("os.cpu_count", lambda: cores)
+    assert list(stream(window=30, **{flag: True})) == rows(out)
+
+
 def test_its_count_is_stated_only_where_it_is_known(stream, built):
     count = len(rows(built / "out"))
     assert [stream(**each).info.splits["train"].num_examples for each in ({}, {"draw": True})] == [count, count]
