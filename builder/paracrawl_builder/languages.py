@@ -107,6 +107,7 @@ def macrolanguage(language: str) -> str:
     return language_code(macro or code) or code
 
 
+@lru_cache(maxsize=4096)
 def main_code(language: str) -> str:
     """The macrolanguage, for that one of its members which is meant by it: `ara` for `arb`, but not for `arz`."""
     code = base_code(language)
@@ -148,6 +149,7 @@ def _is_same_language(wanted: str, found: str) -> bool:
     return base_code(wanted) in (base_code(found), macrolanguage(found)) or main_code(wanted) == main_code(found)
 
 
+@lru_cache(maxsize=4096)
 def distance(wanted: str, found: str | None) -> int | None:
     """0 for the wanted language itself, more for what may stand for it, and None for anything else."""
     if found == wanted:
