@@ -227,6 +227,19 @@ def test_the_default_embeds_only_unclear_pairs_and_a_chosen_threshold_all(clean,
     assert "embed" in clean({"a.tsv": tsv()}, "--embed", "all", *CHEAP, status=2)
 
 
+@needs("sentence_transformers")
+def test_a_pair_that_the_model_cannot_score_is_embedded_once_and_kept(clean, monkeypatch):
+    def score(stage, source, target, threads):
+        embedded.extend(source)
+        assert len(embedded) == len(set(embedded))
+        return np.array([np.nan if text == pairs[0][0] else 0.3 for text in source])
+
+    chance, embedded = random.Random(0), []
+    pairs = [sentence_pair(chance, number) for number in range(1, 21)]
+    monkeypatch.setattr(similarity.MinSimilarity, "score", score)
+    assert list(clean({"a.tsv": tsv(pairs)}, "--language-check", "off")) == pairs[:1]
+
+
 @needs("lingua", programs=["bifixer"])
 def test_the_alia_recipe_runs_bifixer_and_lingua(tmp_path, out):
     long = (

@@ -35,9 +35,10 @@ def unclear_scores(
     evidence, scores = _evidence(source, target), np.full(len(source), np.nan, np.float32)
     cost = numbers_of(pc.utf8_length(source)) + numbers_of(pc.utf8_length(target)) + PADDING
     asked = np.argsort(mixed(np.arange(len(source))))[:RANDOM_PAIRS]
+    rest = np.arange(len(source))
     while len(asked):
         scores[asked] = scores_of(asked)
-        rest = np.flatnonzero(np.isnan(scores))
+        rest = np.setdiff1d(rest, asked)  # not those without a score: a model may answer NaN
         risk = _risks(evidence, scores, least)[rest]
         order = np.argsort(-risk / cost[rest], kind="stable")
         needed = np.count_nonzero(np.cumsum(risk[order][::-1]) > MOST_ESTIMATED_ERRORS * len(source))

@@ -38,6 +38,7 @@ class DropJunk(Stage):
     )
     reads_contexts = False
     drops_sentences = True
+    version = 2
 
     @classmethod
     def of(cls, value: bool, request: Request) -> Stage | None:
