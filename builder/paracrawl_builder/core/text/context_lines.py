@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paracrawl_builder.core.arrays import bytes_of, strings_from
-from paracrawl_builder.core.groups import bounds_of, owners_of
+from paracrawl_builder.core.groups import bounds_of, owners_of, ranks_in
 from paracrawl_builder.core.text.tokens import occurrences
 from paracrawl_builder.names import LINE_BREAK
 
@@ -42,8 +42,9 @@ class ContextLines:
     @cached_property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
         """How many lines of its text stand before each, and after it."""
-        numbers = np.arange(len(self))
-        return numbers - self.spread(self.bounds[:-1]), self.spread(self.bounds[1:] - 1) - numbers
+        counts = np.diff(self.bounds)
+        before = ranks_in(counts)
+        return before, self.spread(counts - 1) - before
 
     def spread(self, of_texts: np.ndarray) -> np.ndarray:
         """Each text's value, for each of its lines."""

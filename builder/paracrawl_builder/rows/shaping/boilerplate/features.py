@@ -81,7 +81,7 @@ def _shapes(text: np.ndarray, cuts: np.ndarray, start: np.ndarray, end: np.ndarr
     counter, size = _Counter(len(text), cuts), end - start
     head, tail = _ends(text, start, end)
     first = head.astype(np.uint8)
-    *_, last_but_two, last_but_one, last = np.ascontiguousarray(tail.view(np.uint8).reshape(-1, _WORD).T[-3:])
+    last_but_two, last_but_one, last = np.ascontiguousarray(tail.view(np.uint8).reshape(-1, _WORD).T[-3:])
     separators, spaces = (counter.equal(text, byte) for byte in b"| ")
     has_stop, marks = _IS_STOP.take(last), counter.between(text, ord(","), ord("."))
     capitals, digits = counter.between(text, ord("A"), ord("Z")), counter.between(text, ord("0"), ord("9"))
